@@ -1,0 +1,110 @@
+// Package results defines results.json, the one record from which every report is rendered.
+package results
+
+import "time"
+
+// SchemaVersion is the format that this build writes, and the newest that it reads.
+const SchemaVersion = 1
+
+// File is the content of results.json.
+type File struct {
+	SchemaVersion int   `json:"schemaVersion"`
+	Runs          []Run `json:"runs"`
+}
+
+// Run holds the results of one Kubernetes version, across all its cluster profiles.
+type Run struct {
+	// Kubernetes is the exact version, such as v1.29.4, or only the minor
+	// (v1.19) if no cluster ever reported one.
+	Kubernetes  string      `json:"kubernetes"`
+	Claimcheck  string      `json:"claimcheck"`
+	Driver      string      `json:"driver"`
+	Fault       string      `json:"fault,omitempty"`
+	Filter      Filter      `json:"filter"`
+	Environment Environment `json:"environment"`
+	// Fingerprint digests the binary, the driver and the plan. A run is resumed only if it is unchanged.
+	Fingerprint string    `json:"fingerprint,omitempty"`
+	StartedAt   time.Time `json:"startedAt,omitzero"`
+	Seconds     float64   `json:"seconds"`
+	// Unavailable says why this version cannot run on the host. Its planned specs are then not-run.
+	Unavailable string `json:"unavailable,omitempty"`
+	// Errors are problems outside any spec, such as a cluster that did not boot.
+	Errors []string `json:"errors,omitempty"`
+	// CleanedUp is true once nothing that the run created is left, apart from what --keep asked for.
+	CleanedUp bool   `json:"cleanedUp"`
+	Specs     []Spec `json:"specs"`
+}
+
+// Filter is the user's selection of specs.
+type Filter struct {
+	Labels string   `json:"labels,omitempty"`
+	Specs  []string `json:"specs,omitempty"`
+}
+
+// Environment describes what, besides Kubernetes, can decide an outcome.
+type Environment struct {
+	Runtime     string    `json:"runtime,omitempty"`
+	Kernel      string    `json:"kernel,omitempty"`
+	Cgroup      string    `json:"cgroup,omitempty"`
+	ImageSource string    `json:"imageSource,omitempty"`
+	Sidecars    []Sidecar `json:"sidecars,omitempty"`
+	NFSClient   string    `json:"nfsClient,omitempty"`
+	Encryption  string    `json:"encryption,omitempty"`
+}
+
+// Sidecar names one CSI sidecar and its version.
+type Sidecar struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+}
+
+// Spec is the result of one spec on one version.
+type Spec struct {
+	// ID is subject/name, such as expansion/online.
+	ID          string   `json:"id"`
+	Description string   `json:"description"`
+	Labels      []string `json:"labels,omitempty"`
+	Outcome     Outcome  `json:"outcome"`
+	// Reason explains any outcome but passed. For a failure it may run to many lines.
+	Reason string `json:"reason"`
+	// Observed says in a line which behaviour was seen. It holds no names or
+	// timings, so it differs between two runs only if the behaviour does.
+	Observed string     `json:"observed"`
+	Seconds  float64    `json:"seconds"`
+	Profile  string     `json:"profile,omitempty"`
+	Attempts int        `json:"attempts"`
+	Steps    []Step     `json:"steps,omitempty"`
+	Evidence []Evidence `json:"evidence,omitempty"`
+	// Rerun is a shell command that runs this spec again.
+	Rerun string `json:"rerun,omitempty"`
+}
+
+// Step is one narrated part of a spec.
+type Step struct {
+	Text    string  `json:"text"`
+	Seconds float64 `json:"seconds"`
+}
+
+// Evidence is a text file saved for a failure, with secret values redacted.
+type Evidence struct {
+	Name string `json:"name"`
+	// Path is relative to the folder of results.json, with forward slashes.
+	Path string `json:"path"`
+	// Excerpt is the end of the file, so that a report stands without its folder.
+	Excerpt string `json:"excerpt,omitempty"`
+}
+
+// Outcome is what became of a spec.
+type Outcome string
+
+// The outcomes. Only Failed fails the gate, and NotRun withholds the verdict.
+const (
+	Passed        Outcome = "passed"
+	Failed        Outcome = "failed"
+	KnownIssue    Outcome = "known-issue"
+	NotApplicable Outcome = "not-applicable"
+	Unsupported   Outcome = "unsupported"
+	Skipped       Outcome = "skipped"
+	NotCovered    Outcome = "not-covered"
+	NotRun        Outcome = "not-run"
+)

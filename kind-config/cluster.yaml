@@ -1,0 +1,48 @@
+# The kind cluster that every profile starts from. claimcheck adds the name,
+# the node image, the volume store and the profile's feature gates.
+kind: Cluster
+apiVersion: kind.x-k8s.io/v1alpha4
+networking:
+  apiServerAddress: 127.0.0.1
+  # Both image sources get the same static pod network instead.
+  disableDefaultCNI: true
+  podSubnet: 10.244.0.0/16
+  serviceSubnet: 10.96.0.0/16
+nodes:
+  - role: control-plane
+    labels:
+      topology.kubernetes.io/zone: zone-a
+  - role: worker
+    labels:
+      topology.kubernetes.io/zone: zone-b
+kubeadmConfigPatches:
+  - |
+    kind: InitConfiguration
+    nodeRegistration:
+      taints: []
+  # The rest shortens waits and changes no behaviour.
+  - |
+    kind: ClusterConfiguration
+    etcd:
+      local:
+        # A tmpfs: the cluster is disposable, and volumes compete for the disk.
+        dataDir: /tmp/etcd
+    controllerManager:
+      extraArgs:
+        leader-elect: "false"
+        pvclaimbinder-sync-period: 2s
+        kube-api-qps: "200"
+        kube-api-burst: "400"
+    scheduler:
+      extraArgs:
+        leader-elect: "false"
+  - |
+    kind: KubeletConfiguration
+    # An attachable volume is mounted, and detached, only after a status update.
+    nodeStatusUpdateFrequency: 1s
+    nodeStatusReportFrequency: 1m
+    kubeAPIQPS: 100
+    kubeAPIBurst: 200
+    # Specs assert on events, which the default limit of 5 a second drops.
+    eventRecordQPS: 1000
+    eventBurst: 1000

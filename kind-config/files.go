@@ -1,0 +1,10 @@
+// Package kindconfig embeds the version table, the cluster profiles and the
+// kind cluster that they start from, so that an installed binary has them.
+package kindconfig
+
+import "embed"
+
+// Files holds versions.yaml, profiles.yaml and cluster.yaml.
+//
+//go:embed *.yaml
+var Files embed.FS

@@ -1,0 +1,78 @@
+# What differs between Kubernetes versions. Specs ask for features by name and
+# never compare version numbers.
+
+# The minors that `claimcheck matrix` runs unless told otherwise.
+defaultMatrix: 1.17-1.29
+# The minor that `claimcheck run` runs unless told otherwise.
+defaultVersion: "1.29"
+
+# stock is kind's node image. packaged is the release that conda-forge has, if any.
+versions:
+  - minor: "1.17"
+    stock: kindest/node:v1.17.17@sha256:e477ee64df5731aa4ef4deabbafc34e8d9a686b49178f726563598344a3898d5
+    packaged: 1.17.5
+  - minor: "1.18"
+    stock: kindest/node:v1.18.20@sha256:61c9e1698c1cb19c3b1d8151a9135b379657aee23c59bde4a8d87923fcb43a91
+    packaged: 1.18.8
+  - minor: "1.19"
+    stock: kindest/node:v1.19.16@sha256:476cb3269232888437b61deca013832fee41f9f074f9bed79f57e4280f7c48b7
+  - minor: "1.20"
+    stock: kindest/node:v1.20.15@sha256:a32bf55309294120616886b5338f95dd98a2f7231519c7dedcec32ba29699394
+    packaged: 1.20.3
+  - minor: "1.21"
+    stock: kindest/node:v1.21.14@sha256:8a4e9bb3f415d2bb81629ce33ef9c76ba514c14d707f9797a01e3216376ba093
+    packaged: 1.21.2
+  - minor: "1.22"
+    stock: kindest/node:v1.22.17@sha256:f5b2e5698c6c9d6d0adc419c0deae21a425c07d81bbf3b6a6834042f25d4fba2
+    packaged: 1.22.4
+  - minor: "1.23"
+    stock: kindest/node:v1.23.17@sha256:14d0a9a892b943866d7e6be119a06871291c517d279aedb816a4b4bc0ec0a5b3
+    packaged: 1.23.6
+  - minor: "1.24"
+    stock: kindest/node:v1.24.17@sha256:bad10f9b98d54586cba05a7eaa1b61c6b90bfc4ee174fdc43a7b75ca75c95e51
+    packaged: 1.24.3
+  - minor: "1.25"
+    stock: kindest/node:v1.25.16@sha256:6110314339b3b44d10da7d27881849a87e092124afab5956f2e10ecdb463b025
+    packaged: 1.25.3
+  - minor: "1.26"
+    stock: kindest/node:v1.26.15@sha256:c79602a44b4056d7e48dc20f7504350f1e87530fe953428b792def00bc1076dd
+  - minor: "1.27"
+    stock: kindest/node:v1.27.16@sha256:2d21a61643eafc439905e18705b8186f3296384750a835ad7a005dceb9546d20
+  - minor: "1.28"
+    stock: kindest/node:v1.28.15@sha256:a7c05c7ae043a0b8c818f5a06188bc2c4098f6cb59ca7d1856df00375d839251
+  - minor: "1.29"
+    stock: kindest/node:v1.29.14@sha256:8703bd94ee24e51b778d5556ae310c6c0fa67d761fae6379c8e0bb480e6fea29
+    packaged: 1.29.4
+  - minor: "1.30"
+    stock: kindest/node:v1.30.13@sha256:397209b3d947d154f6641f2d0ce8d473732bd91c87d9575ade99049aa33cd648
+    packaged: 1.30.3
+  - minor: "1.31"
+    stock: kindest/node:v1.31.14@sha256:6f86cf509dbb42767b6e79debc3f2c32e4ee01386f0489b3b2be24b0a55aac2b
+    packaged: 1.31.4
+  - minor: "1.32"
+    stock: kindest/node:v1.32.11@sha256:5fc52d52a7b9574015299724bd68f183702956aa4a2116ae75a63cb574b35af8
+    packaged: 1.32.3
+  - minor: "1.33"
+    stock: kindest/node:v1.33.12@sha256:3f5c8443c620245e4d355cfe09e96a91ead32ceaa569d3f1ca9edf0cb2fe2ff4
+    packaged: 1.33.4
+  - minor: "1.34"
+    stock: kindest/node:v1.34.11@sha256:44e222ee2132dab25ff87301682f89eb82c7880ea3a1bf543bfe9708fd08d67d
+    packaged: 1.34.3
+
+# A feature holds from `since` on. From `gatedSince` until then, it holds only
+# in a cluster whose profile switches `gate` on.
+features:
+  node-expand-secret:
+    since: "1.27"
+    gate: CSINodeExpandSecret
+    gatedSince: "1.25"
+  csidriver-v1:
+    since: "1.18"
+  cgroup-v2:
+    since: "1.19"
+  # kind gives the kubelet the systemd cgroup driver, and containerd has to match.
+  systemd-cgroups:
+    since: "1.24"
+  # kubeadm passes flags that etcd 3.4 may not know.
+  recent-etcd:
+    since: "1.30"
