@@ -1,7 +1,13 @@
 // Package results defines results.json, the one record from which every report is rendered.
 package results
 
-import "time"
+import (
+	"strings"
+	"time"
+)
+
+// FileName is the name of the results file in a report folder.
+const FileName = "results.json"
 
 // SchemaVersion is the format that this build writes, and the newest that it reads.
 const SchemaVersion = 1
@@ -28,6 +34,8 @@ type Run struct {
 	Seconds     float64   `json:"seconds"`
 	// Unavailable says why this version cannot run on the host. Its planned specs are then not-run.
 	Unavailable string `json:"unavailable,omitempty"`
+	// AllowUnavailable is true if the user accepted that, so that it does not withhold the verdict.
+	AllowUnavailable bool `json:"allowUnavailable,omitempty"`
 	// Errors are problems outside any spec, such as a cluster that did not boot.
 	Errors []string `json:"errors,omitempty"`
 	// CleanedUp is true once nothing that the run created is left, apart from what --keep asked for.
@@ -108,3 +116,17 @@ const (
 	NotCovered    Outcome = "not-covered"
 	NotRun        Outcome = "not-run"
 )
+
+// Outcomes lists every outcome, in the order in which reports count them.
+var Outcomes = []Outcome{Passed, Failed, KnownIssue, NotApplicable, Unsupported, Skipped, NotCovered, NotRun}
+
+// Executed reports whether the spec ran on a cluster and reached its end or its failure.
+func (o Outcome) Executed() bool {
+	return o == Passed || o == Failed || o == KnownIssue
+}
+
+// Subject is the part of the ID before the slash, such as expansion.
+func (s Spec) Subject() string {
+	subject, _, _ := strings.Cut(s.ID, "/")
+	return subject
+}
