@@ -1,0 +1,57 @@
+package driver
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/claimcheck/claimcheck/driver/internal/daemon"
+)
+
+// Command returns the driver's commands. The manifests expect to find them at
+// "/usr/local/bin/claimcheck agent driver". They work only on Linux.
+func Command() *cobra.Command {
+	var options daemon.Options
+	subcommand := func(use, short string, run func(context.Context, daemon.Options) error) *cobra.Command {
+		return &cobra.Command{
+			Use: use, Short: short, Args: cobra.NoArgs, SilenceUsage: true,
+			RunE: func(command *cobra.Command, _ []string) error {
+				ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+				defer stop()
+				return run(ctx, options)
+			},
+		}
+	}
+
+	controller := subcommand("controller", "Serve the CSI controller, attach volumes and answer inspection", daemon.Controller)
+	controller.Flags().StringVar(&options.InspectAddress, "inspect-address", ":9810", "where to answer inspection")
+	node := subcommand("node", "Serve the CSI node plugin", daemon.Node)
+	node.Flags().StringVar(&options.Node, "node", "", "this node's name")
+	release := subcommand("release", "Give back this node's mounts and devices before it is destroyed", daemon.Release)
+	for _, command := range []*cobra.Command{controller, node} {
+		command.Flags().StringVar(&options.Socket, "socket", "/csi/csi.sock", "the CSI socket to listen on")
+	}
+	for _, command := range []*cobra.Command{controller, node, release} {
+		command.Flags().StringVar(&options.Store, "store", StorePath, "the directory that holds the volumes")
+	}
+
+	root := &cobra.Command{Use: "driver", Short: "The reference CSI driver"}
+	root.AddCommand(controller, node, release,
+		subcommand("crypt-helper", "Decrypt volumes for a kernel without dm-crypt", daemon.CryptHelper),
+		&cobra.Command{
+			Use: "encryption-backend", Short: `Print "dm-crypt" or "userspace"`, Args: cobra.NoArgs, SilenceUsage: true,
+			RunE: func(command *cobra.Command, _ []string) error {
+				name, err := daemon.EncryptionBackend()
+				if err != nil {
+					return err
+				}
+				_, err = fmt.Fprintln(command.OutOrStdout(), name)
+				return err
+			},
+		})
+	return root
+}

@@ -1,0 +1,36 @@
+// Package driver is claimcheck's reference CSI driver: its command and the objects that install it.
+// Volumes are sparse files on loop devices, in a store that all nodes share.
+package driver
+
+import "github.com/claimcheck/claimcheck/driver/internal/names"
+
+const (
+	// Name is the CSI driver's name.
+	Name = names.Driver
+	// Namespace holds the driver's pods.
+	Namespace = names.Namespace
+	// StorageClass is installed with the driver. It is not the default class.
+	StorageClass = names.StorageClass
+	// StorePath must be one and the same directory, on ext4 or XFS, on every node.
+	StorePath = names.StorePath
+)
+
+// Class parameters, each "true" or "false".
+const (
+	// ParameterEncrypted makes a LUKS volume. Its passphrase is the key "password" of the node-stage
+	// secret, and is needed again in the node-expand secret.
+	ParameterEncrypted = names.ParameterEncrypted
+	// ParameterBackendCheck makes node expansion ask the backend for the true size. The node-expand
+	// secret must hold the "username" and "password" of the provisioner secret.
+	ParameterBackendCheck = names.ParameterBackendCheck
+)
+
+// Annotations on a PersistentVolume. They are present but empty while no pod uses it.
+const (
+	// AnnotationDevice is the device, as the node's mount table names it.
+	AnnotationDevice = names.AnnotationDevice
+	// AnnotationMountPath is the path at which the volume is published for the pod.
+	AnnotationMountPath = names.AnnotationMountPath
+	// AnnotationStatus is "mounted".
+	AnnotationStatus = names.AnnotationStatus
+)

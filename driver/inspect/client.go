@@ -1,0 +1,75 @@
+package inspect
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/claimcheck/claimcheck/driver/internal/names"
+	"github.com/claimcheck/claimcheck/driver/internal/wire"
+)
+
+// Client reaches the driver's controller through the API server's service proxy.
+type Client struct {
+	cluster kubernetes.Interface
+}
+
+// NewClient returns a client for the driver that is installed in the cluster.
+func NewClient(cluster kubernetes.Interface) *Client {
+	return &Client{cluster: cluster}
+}
+
+// Calls returns the finished calls of the controller and the nodes on a volume, oldest first. They
+// outlast the volume. CreateVolume is filed under the ID that it returned.
+func (c *Client) Calls(ctx context.Context, volumeID string) ([]Call, error) {
+	return ask[[]Call](ctx, c, http.MethodGet, wire.Calls, volumeID, nil)
+}
+
+// Volume returns nil, and no error, only if the backend has neither state nor data for the ID.
+func (c *Client) Volume(ctx context.Context, id string) (*Volume, error) {
+	return ask[*Volume](ctx, c, http.MethodGet, wire.Volume, id, nil)
+}
+
+// Volumes returns every volume of the backend, ordered by ID.
+func (c *Client) Volumes(ctx context.Context) ([]Volume, error) {
+	return ask[[]Volume](ctx, c, http.MethodGet, wire.Volumes, "", nil)
+}
+
+// BackingContains reports whether the written parts of the backing file hold the needle, of 1 byte
+// to 1 MiB. What a pod has not yet synced is not there.
+func (c *Client) BackingContains(ctx context.Context, id string, needle []byte) (bool, error) {
+	return ask[bool](ctx, c, http.MethodPost, wire.Contains, id, needle)
+}
+
+// HoldGrowth makes the backend lag. While a volume is held, ControllerExpandVolume succeeds but the
+// backing file keeps its size. Releasing the hold applies the promised size.
+func (c *Client) HoldGrowth(ctx context.Context, id string, hold bool) error {
+	path := wire.Unhold
+	if hold {
+		path = wire.Hold
+	}
+	_, err := ask[struct{}](ctx, c, http.MethodPost, path, id, nil)
+	return err
+}
+
+func ask[T any](ctx context.Context, c *Client, method, path, id string, body []byte) (T, error) {
+	request := c.cluster.CoreV1().RESTClient().Verb(method).
+		Namespace(names.Namespace).Resource("services").Name(wire.Service+":"+wire.Port).
+		SubResource("proxy").Suffix(path).Param(wire.VolumeParameter, id)
+	if body != nil {
+		request = request.SetHeader("Content-Type", "application/octet-stream").Body(body)
+	}
+	var reply wire.Reply[T]
+	var none T
+	raw, err := request.DoRaw(ctx)
+	if err != nil {
+		return none, fmt.Errorf("asking the reference driver (%s %q): %w: %.300s", path, id, err, raw)
+	}
+	if err := json.Unmarshal(raw, &reply); err != nil || !reply.Answered {
+		return none, fmt.Errorf("asking the reference driver (%s %q): the answer is not the driver's: %.300s", path, id, raw)
+	}
+	return reply.Value, nil
+}

@@ -1,0 +1,121 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"github.com/container-storage-interface/spec/lib/go/csi"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/claimcheck/claimcheck/driver/internal/annotator"
+	"github.com/claimcheck/claimcheck/driver/internal/attacher"
+	"github.com/claimcheck/claimcheck/driver/internal/inspection"
+	"github.com/claimcheck/claimcheck/driver/internal/luks"
+	"github.com/claimcheck/claimcheck/driver/internal/release"
+	"github.com/claimcheck/claimcheck/driver/internal/server"
+	"github.com/claimcheck/claimcheck/driver/internal/service"
+	"github.com/claimcheck/claimcheck/driver/internal/store"
+)
+
+const releaseTimeout = 30 * time.Second
+
+// Controller runs the controller service, the attacher, the annotator and the inspection endpoint.
+func Controller(ctx context.Context, options Options) error {
+	config, err := rest.InClusterConfig()
+	if err != nil {
+		return err
+	}
+	config.QPS, config.Burst = 200, 400
+	cluster, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	s, err := store.Open(ctx, options.Store)
+	if err != nil {
+		return err
+	}
+	listener, err := server.Listen(options.Socket)
+	if err != nil {
+		return err
+	}
+	// The attacher calls over the socket like any sidecar, so that its calls are recorded.
+	self, err := server.Dial(options.Socket)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = self.Close() }()
+
+	log := newLog()
+	log.Info("serving the controller", "socket", options.Socket, "devices", s.TagPrefix()+"*")
+	services := server.Server{Identity: service.NewIdentity(), Controller: service.NewController(s), Store: s, Log: log}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return services.Serve(ctx, listener) })
+	group.Go(func() error {
+		return attacher.Run(ctx, cluster, csi.NewControllerClient(self), log.With("part", "attacher"))
+	})
+	group.Go(func() error { return annotator.Run(ctx, cluster, s, log.With("part", "annotator")) })
+	group.Go(func() error { return serveHTTP(ctx, options.InspectAddress, inspection.Handler(s)) })
+	return group.Wait()
+}
+
+// Node runs the node service.
+func Node(ctx context.Context, options Options) error {
+	if options.Node == "" {
+		return errors.New("--node must name this node")
+	}
+	s, err := store.Open(ctx, options.Store)
+	if err != nil {
+		return err
+	}
+	crypt := luks.Detect(luks.HelperDir)
+	node, err := service.NewNode(options.Node, s, crypt)
+	if err != nil {
+		return err
+	}
+	listener, err := server.Listen(options.Socket)
+	if err != nil {
+		return err
+	}
+	log := newLog()
+	log.Info("serving the node", "node", options.Node, "socket", options.Socket, "encryption", crypt.Name())
+	return server.Server{Identity: service.NewIdentity(), Node: node, NodeName: options.Node, Store: s, Log: log}.Serve(ctx, listener)
+}
+
+// CryptHelper replaces this process with the daemon of the userspace encryption backend.
+func CryptHelper(context.Context, Options) error {
+	command := luks.HelperCommand(luks.HelperDir)
+	program, err := exec.LookPath(command[0])
+	if err != nil {
+		return err
+	}
+	return syscall.Exec(program, command, os.Environ())
+}
+
+// Release gives back this node's mounts and devices.
+func Release(ctx context.Context, options Options) error {
+	ctx, cancel := context.WithTimeout(ctx, releaseTimeout)
+	defer cancel()
+	return release.Run(ctx, options.Store)
+}
+
+// EncryptionBackend names the backend that the node service would use.
+func EncryptionBackend() (string, error) { return luks.Detect(luks.HelperDir).Name(), nil }
+
+func serveHTTP(ctx context.Context, address string, handler http.Handler) error {
+	httpServer := &http.Server{Addr: address, Handler: handler, ReadHeaderTimeout: 10 * time.Second}
+	defer context.AfterFunc(ctx, func() { _ = httpServer.Close() })()
+	if err := httpServer.ListenAndServe(); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+func newLog() *slog.Logger { return slog.New(slog.NewTextHandler(os.Stderr, nil)) }

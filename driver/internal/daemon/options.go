@@ -1,0 +1,10 @@
+// Package daemon puts the driver's parts together into its processes.
+package daemon
+
+// Options holds the flags of all the driver's commands.
+type Options struct {
+	Store          string
+	Socket         string
+	Node           string
+	InspectAddress string
+}

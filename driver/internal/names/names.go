@@ -1,0 +1,17 @@
+// Package names holds the strings that the driver's parts, its manifests and its clients agree on.
+package names
+
+// These are published, and described, by package driver.
+const (
+	Driver       = "reference.csi.claimcheck.io"
+	Namespace    = "claimcheck-system"
+	StorageClass = "claimcheck-reference"
+	StorePath    = "/claimcheck/store"
+
+	ParameterEncrypted    = "encrypted"
+	ParameterBackendCheck = "backendCheck"
+
+	AnnotationDevice    = Driver + "/device"
+	AnnotationMountPath = Driver + "/mount-path"
+	AnnotationStatus    = Driver + "/status"
+)

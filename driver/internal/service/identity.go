@@ -1,0 +1,43 @@
+//go:build linux
+
+// Package service implements the three CSI services on a store.
+package service
+
+import (
+	"context"
+	"runtime/debug"
+
+	"github.com/container-storage-interface/spec/lib/go/csi"
+
+	"github.com/claimcheck/claimcheck/driver/internal/names"
+)
+
+type identity struct {
+	csi.UnimplementedIdentityServer
+}
+
+// NewIdentity returns the identity service.
+func NewIdentity() csi.IdentityServer { return identity{} }
+
+func (identity) GetPluginInfo(context.Context, *csi.GetPluginInfoRequest) (*csi.GetPluginInfoResponse, error) {
+	version := "(devel)"
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		version = build.Main.Version
+	}
+	return &csi.GetPluginInfoResponse{Name: names.Driver, VendorVersion: version}, nil
+}
+
+func (identity) GetPluginCapabilities(context.Context, *csi.GetPluginCapabilitiesRequest) (*csi.GetPluginCapabilitiesResponse, error) {
+	return &csi.GetPluginCapabilitiesResponse{Capabilities: []*csi.PluginCapability{
+		{Type: &csi.PluginCapability_Service_{
+			Service: &csi.PluginCapability_Service{Type: csi.PluginCapability_Service_CONTROLLER_SERVICE},
+		}},
+		{Type: &csi.PluginCapability_VolumeExpansion_{
+			VolumeExpansion: &csi.PluginCapability_VolumeExpansion{Type: csi.PluginCapability_VolumeExpansion_ONLINE},
+		}},
+	}}, nil
+}
+
+func (identity) Probe(context.Context, *csi.ProbeRequest) (*csi.ProbeResponse, error) {
+	return &csi.ProbeResponse{}, nil
+}

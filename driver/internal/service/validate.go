@@ -1,0 +1,112 @@
+//go:build linux
+
+package service
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/container-storage-interface/spec/lib/go/csi"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/claimcheck/claimcheck/driver/internal/filesystem"
+	"github.com/claimcheck/claimcheck/driver/internal/names"
+)
+
+const (
+	capacityStep    = 1 << 20
+	minCapacity     = 64 << 20
+	defaultCapacity = 1 << 30
+	maxCapacity     = 1 << 40
+)
+
+func required(field, value string) error {
+	if value == "" {
+		return status.Errorf(codes.InvalidArgument, "%s is required", field)
+	}
+	return nil
+}
+
+func requiredPath(field, value string) error {
+	if !filepath.IsAbs(value) {
+		return status.Errorf(codes.InvalidArgument, "%s must be an absolute path, and is %q", field, value)
+	}
+	return nil
+}
+
+func supported(capabilities ...*csi.VolumeCapability) error {
+	if len(capabilities) == 0 || slices.Contains(capabilities, nil) {
+		return status.Error(codes.InvalidArgument, "a volume capability is required")
+	}
+	for _, capability := range capabilities {
+		if capability.GetMount() == nil {
+			return status.Error(codes.InvalidArgument, "only filesystem volumes are supported")
+		}
+		switch kind := capability.GetMount().GetFsType(); kind {
+		case "", filesystem.XFS, filesystem.Ext4:
+		default:
+			return status.Errorf(codes.InvalidArgument, "the filesystem %q is not supported: use xfs or ext4", kind)
+		}
+		switch mode := capability.GetAccessMode().GetMode(); mode {
+		case csi.VolumeCapability_AccessMode_SINGLE_NODE_WRITER, csi.VolumeCapability_AccessMode_SINGLE_NODE_READER_ONLY:
+		default:
+			return status.Errorf(codes.InvalidArgument, "the access mode %s is not supported: a volume serves one node at a time", mode)
+		}
+	}
+	return nil
+}
+
+// capacityFor picks a size within the range.
+func capacityFor(wanted *csi.CapacityRange) (int64, error) {
+	least, limit := wanted.GetRequiredBytes(), wanted.GetLimitBytes()
+	if least < 0 || limit < 0 || (limit > 0 && least > limit) {
+		return 0, status.Errorf(codes.InvalidArgument, "%d to %d bytes is no range", least, limit)
+	}
+	if least > maxCapacity {
+		return 0, status.Errorf(codes.OutOfRange, "%d bytes is more than the largest volume, of %d", least, int64(maxCapacity))
+	}
+	if least == 0 {
+		least = defaultCapacity
+		if limit > 0 {
+			least = min(least, limit/capacityStep*capacityStep)
+		}
+	}
+	size := max((least+capacityStep-1)/capacityStep*capacityStep, minCapacity)
+	if limit > 0 && size > limit {
+		return 0, status.Errorf(codes.OutOfRange, "the nearest possible size, %d bytes, is over the limit of %d", size, limit)
+	}
+	return size, nil
+}
+
+func within(size int64, wanted *csi.CapacityRange) bool {
+	return size >= wanted.GetRequiredBytes() && (wanted.GetLimitBytes() == 0 || size <= wanted.GetLimitBytes())
+}
+
+type parameters struct {
+	encrypted, backendCheck bool
+}
+
+func parseParameters(given map[string]string) (parameters, error) {
+	var parsed parameters
+	flags := map[string]*bool{
+		names.ParameterEncrypted:    &parsed.encrypted,
+		names.ParameterBackendCheck: &parsed.backendCheck,
+	}
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		flag, value := flags[key], given[key]
+		switch {
+		case strings.HasPrefix(key, "csi.storage.k8s.io/"):
+		case flag == nil:
+			return parsed, status.Errorf(codes.InvalidArgument, "unknown parameter %q: there are %q and %q",
+				key, names.ParameterEncrypted, names.ParameterBackendCheck)
+		case value != "true" && value != "false":
+			return parsed, status.Errorf(codes.InvalidArgument, `the parameter %q must be "true" or "false", and is %q`, key, value)
+		default:
+			*flag = value == "true"
+		}
+	}
+	return parsed, nil
+}

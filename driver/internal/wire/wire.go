@@ -1,0 +1,30 @@
+// Package wire is the private HTTP protocol between package inspect and the controller.
+package wire
+
+// The Service in front of the controller.
+const (
+	Service = "claimcheck-controller"
+	Port    = "inspect"
+)
+
+// Each path is a single segment, and the volume goes in the query, so that no proxy rewrites an ID.
+const (
+	Calls    = "calls"
+	Volume   = "volume"
+	Volumes  = "volumes"
+	Contains = "contains"
+	Hold     = "hold"
+	Unhold   = "unhold"
+
+	VolumeParameter = "id"
+)
+
+// MaxNeedle is the longest byte string that Contains looks for.
+const MaxNeedle = 1 << 20
+
+// Reply wraps every answer. The client demands the marker, so that nothing which a proxy says can
+// pass for "no such volume".
+type Reply[T any] struct {
+	Answered bool `json:"answered"`
+	Value    T    `json:"value"`
+}

@@ -1,0 +1,97 @@
+# Package inspect reaches this through the API server's proxy.
+apiVersion: v1
+kind: Service
+metadata:
+  name: claimcheck-controller
+  namespace: claimcheck-system
+  labels:
+    app.kubernetes.io/part-of: claimcheck-driver
+spec:
+  selector:
+    app.kubernetes.io/name: claimcheck-controller
+  ports:
+    - name: inspect
+      port: 9810
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: claimcheck-controller
+  namespace: claimcheck-system
+  labels:
+    app.kubernetes.io/part-of: claimcheck-driver
+spec:
+  # One at a time, since nothing elects a leader.
+  replicas: 1
+  strategy:
+    type: Recreate
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: claimcheck-controller
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: claimcheck-controller
+        app.kubernetes.io/part-of: claimcheck-driver
+    spec:
+      serviceAccountName: claimcheck-controller
+      terminationGracePeriodSeconds: 2
+      tolerations:
+        - operator: Exists
+      containers:
+        - name: driver
+          image: {{printf "%q" .Image}}
+          imagePullPolicy: IfNotPresent
+          command: [/usr/local/bin/claimcheck, agent, driver, controller]
+          args: [--socket=/csi/csi.sock, "--inspect-address=:9810"]
+          env: &env
+            # With it, informers wait for ever on an old API server.
+            - name: KUBE_FEATURE_WatchListClient
+              value: "false"
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop: [ALL]
+              # The store's directory may belong to the user who made the cluster.
+              add: [DAC_OVERRIDE]
+          volumeMounts:
+            - &socket {name: socket, mountPath: /csi}
+            - {name: store, mountPath: /claimcheck/store}
+        - name: provisioner
+          image: {{printf "%q" .ProvisionerImage}}
+          imagePullPolicy: IfNotPresent
+          args:
+            - --csi-address=/csi/csi.sock
+            # Old kubelets apply fsGroup only to a volume that names its filesystem.
+            - --default-fstype=xfs
+            - --retry-interval-start=200ms
+            - --retry-interval-max=2s
+            - --kube-api-qps=200
+            - --kube-api-burst=400
+            - --v=2
+          env: *env
+          securityContext: &unprivileged
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop: [ALL]
+          volumeMounts: [*socket]
+        - name: resizer
+          image: {{printf "%q" .ResizerImage}}
+          imagePullPolicy: IfNotPresent
+          args:
+            - --csi-address=/csi/csi.sock
+            # The driver grows volumes that are in use, so the resizer need not watch pods.
+            - --handle-volume-inuse-error=false
+            - --retry-interval-start=200ms
+            - --retry-interval-max=2s
+            - --kube-api-qps=200
+            - --kube-api-burst=400
+            - --v=2
+          env: *env
+          securityContext: *unprivileged
+          volumeMounts: [*socket]
+      volumes:
+        - name: socket
+          emptyDir: {}
+        - name: store
+          hostPath: {path: /claimcheck/store, type: Directory}

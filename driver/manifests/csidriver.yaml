@@ -1,0 +1,14 @@
+apiVersion: storage.k8s.io/{{if .LegacyCSIDriver}}v1beta1{{else}}v1{{end}}
+kind: CSIDriver
+metadata:
+  name: reference.csi.claimcheck.io
+  labels:
+    app.kubernetes.io/part-of: claimcheck-driver
+spec:
+  attachRequired: true
+  podInfoOnMount: false
+  volumeLifecycleModes: [Persistent]
+{{- if not .LegacyCSIDriver}}
+  # Versions that lack the field drop it, and apply fsGroup to volumes that name an fsType.
+  fsGroupPolicy: File
+{{- end}}

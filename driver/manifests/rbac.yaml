@@ -1,0 +1,67 @@
+# Only the controller's pod has access to the API.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: claimcheck-controller
+  namespace: claimcheck-system
+  labels:
+    app.kubernetes.io/part-of: claimcheck-driver
+---
+# It has no rights. A new namespace's default account can be seconds late, and pods wait for it.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: claimcheck-node
+  namespace: claimcheck-system
+  labels:
+    app.kubernetes.io/part-of: claimcheck-driver
+automountServiceAccountToken: false
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: claimcheck-controller
+  labels:
+    app.kubernetes.io/part-of: claimcheck-driver
+rules:
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [get, list, watch, create, patch, delete]
+  # The provisioner updates a claim to hand it back to the scheduler.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, list, watch, update]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims/status]
+    verbs: [patch]
+  # A class may name a secret in any namespace.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, volumeattributesclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [volumeattachments]
+    verbs: [get, list, watch, update]
+  - apiGroups: [storage.k8s.io]
+    resources: [volumeattachments/status]
+    verbs: [update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: claimcheck-controller
+  labels:
+    app.kubernetes.io/part-of: claimcheck-driver
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: claimcheck-controller
+subjects:
+  - kind: ServiceAccount
+    name: claimcheck-controller
+    namespace: claimcheck-system
