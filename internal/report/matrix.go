@@ -231,8 +231,3 @@ func (r *row) Name() string {
 	}
 	return r.ID
 }
-
-// Findings are the lines that belong next to the verdict.
-func (m *matrix) Findings() []string {
-	return slices.Concat(m.Reasons, m.Notes)
-}

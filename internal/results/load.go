@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -94,6 +95,9 @@ func parse(data []byte) (File, error) {
 			return File{}, fmt.Errorf("line %d: %s cannot be a JSON %s; %s",
 				lineAt(data, typeErr.Offset), typeErr.Field, typeErr.Value, fixDamaged)
 		}
+		if timeErr := (*time.ParseError)(nil); errors.As(err, &timeErr) {
+			return File{}, fmt.Errorf("startedAt %q is not an RFC 3339 time; write it as 2026-03-01T12:00:00Z", timeErr.Value)
+		}
 		return File{}, fmt.Errorf("%w; %s", err, fixDamaged)
 	}
 	if err := validate(f); err != nil {
@@ -114,6 +118,8 @@ func checkSchemaVersion(data []byte) error {
 
 	var header struct {
 		SchemaVersion int `json:"schemaVersion"`
+		// Other formats have a schemaVersion too, such as image manifests.
+		Runs json.RawMessage `json:"runs"`
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	err := decoder.Decode(&header)
@@ -126,6 +132,9 @@ func checkSchemaVersion(data []byte) error {
 		return fmt.Errorf("line %d: not valid JSON: %w; %s", lineAt(data, syntaxErr.Offset), err, fixDamaged)
 	case err != nil || header.SchemaVersion < 1:
 		return errors.New("not a claimcheck results file: it has no schemaVersion that is a whole number from 1 up; " + fixPath)
+	case header.SchemaVersion > SchemaVersion && header.Runs == nil:
+		return fmt.Errorf("schemaVersion %d and no runs: not a claimcheck results file, or one from a newer release; %s, or upgrade claimcheck",
+			header.SchemaVersion, fixPath)
 	case header.SchemaVersion > SchemaVersion:
 		return fmt.Errorf("schemaVersion %d is newer than this claimcheck reads (%d); upgrade claimcheck",
 			header.SchemaVersion, SchemaVersion)

@@ -75,14 +75,12 @@ func columns(sources []Source) [][]part {
 
 // mergeRuns joins all but the specs. Merging a part for a second time changes nothing.
 func mergeRuns(parts []part) (Run, error) {
-	first := parts[0]
-	run := first.Run
+	if err := checkSameSetup(parts); err != nil {
+		return Run{}, err
+	}
+	run := parts[0].Run
 	for _, next := range parts[1:] {
-		if next.Driver != first.Driver || next.Fault != first.Fault {
-			return Run{}, fmt.Errorf("cannot merge the runs of %s: %s has %s, but %s has %s; "+
-				"make a report of each, and compare them with claimcheck diff",
-				Brief(next.Kubernetes), first.source, first.setup(), next.source, next.setup())
-		}
+		run.Driver, run.Fault = cmp.Or(run.Driver, next.Driver), cmp.Or(run.Fault, next.Fault)
 		if run.isPlaceholder() {
 			run.Kubernetes = next.Kubernetes
 		}
@@ -104,6 +102,21 @@ func mergeRuns(parts []part) (Run, error) {
 		run.Environment = mergeEnvironments(run.Environment, next.Environment)
 	}
 	return run, nil
+}
+
+func checkSameSetup(parts []part) error {
+	// A run that never reached a cluster may not have learnt its driver.
+	known := slices.DeleteFunc(slices.Clone(parts), func(p part) bool {
+		return p.Driver == "" && p.Fault == "" && Count(p.Run).Executed() == 0
+	})
+	for _, p := range known {
+		if first := known[0]; p.Driver != first.Driver || p.Fault != first.Fault {
+			return fmt.Errorf("cannot merge the runs of %s: %s has %s, but %s has %s; "+
+				"make a report of each, and compare them with claimcheck diff",
+				Brief(p.Kubernetes), first.source, first.setup(), p.source, p.setup())
+		}
+	}
+	return nil
 }
 
 func (r Run) setup() string {

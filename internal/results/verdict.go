@@ -90,6 +90,18 @@ func (j Judgement) Tally() string {
 	return j.Counts.String()
 }
 
+// Findings are the lines that belong next to the verdict: the reasons, then the notes.
+func (j Judgement) Findings() []string {
+	return slices.Concat(j.Reasons, j.Notes)
+}
+
+// ExcuseUnavailable records that the user accepts the versions that could not run on their host.
+func (f *File) ExcuseUnavailable() {
+	for i := range f.Runs {
+		f.Runs[i].AllowUnavailable = f.Runs[i].Unavailable != ""
+	}
+}
+
 // Judge gives the verdict on f. A version that is unavailable withholds it,
 // unless allowUnavailable or the run's own AllowUnavailable excuses it.
 func Judge(f File, allowUnavailable bool) Judgement {

@@ -1,0 +1,143 @@
+// Package diff says what changed between two sets of results.
+package diff
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/claimcheck/claimcheck/internal/results"
+)
+
+// Kind is what a difference means to someone who is about to upgrade.
+type Kind int
+
+// The kinds, in the order in which they are printed.
+const (
+	Regression Kind = iota
+	Fix
+	BehaviourChange
+	// CoverageChange is a change in what was tested that loses no pass.
+	CoverageChange
+	// StillFailing is no difference, but "no regressions" would mislead without it.
+	StillFailing
+	unchanged
+)
+
+// Diff has a comparison for each version.
+type Diff []Comparison
+
+// Comparison holds the differences between two runs. One run is nil if only one side has the version.
+type Comparison struct {
+	Old, New    *results.Run
+	Differences []Difference
+}
+
+// Difference is a spec's two results. The outcome of an absent one is Missing.
+type Difference struct {
+	Kind     Kind
+	ID       string
+	Old, New results.Spec
+}
+
+// Missing stands for the outcome of a spec that a run does not have.
+const Missing results.Outcome = "missing"
+
+// Side is one of the two sets of results.
+type Side struct {
+	results.Source
+	// Version, if set, picks one run by its minor or exact version.
+	Version string
+}
+
+// Compare pairs the runs of the two sides, and finds their differences.
+// It is an error if there is nothing to compare, as silence would pass for good news.
+func Compare(old, updated Side) (Diff, error) {
+	d, err := pair(old, updated)
+	if err != nil {
+		return nil, err
+	}
+	overlap := false
+	for i := range d {
+		overlap = d[i].findDifferences() || overlap
+	}
+	if !overlap && d.Count(Regression) == 0 {
+		return nil, fmt.Errorf("nothing to compare: no spec was executed in both %s and %s; "+
+			"choose versions that ran, and runs whose filters overlap", old.Path, updated.Path)
+	}
+	return d, nil
+}
+
+// Count is the number of differences of one kind.
+func (d Diff) Count(kind Kind) int {
+	n := 0
+	for _, c := range d {
+		n += len(c.ofKind(kind))
+	}
+	return n
+}
+
+func (c Comparison) ofKind(kind Kind) []Difference {
+	return slices.DeleteFunc(slices.Clone(c.Differences), func(d Difference) bool { return d.Kind != kind })
+}
+
+// findDifferences reports whether any spec had results on both sides that could have differed.
+func (c *Comparison) findDifferences() (overlap bool) {
+	before, after := specsByID(c.Old), specsByID(c.New)
+	sameMinor := c.Old != nil && c.New != nil && c.Old.Minor() == c.New.Minor()
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	for _, id := range slices.Sorted(maps.Keys(all)) {
+		d := Difference{ID: id, Old: lookUp(before, id), New: lookUp(after, id)}
+		was, is := d.Old.Outcome, d.New.Outcome
+		overlap = overlap || describesVersion(was) && describesVersion(is) && (was.Executed() || is.Executed())
+		if d.Kind = classify(d.Old, d.New, sameMinor); d.Kind != unchanged {
+			c.Differences = append(c.Differences, d)
+		}
+	}
+	return overlap
+}
+
+func classify(old, updated results.Spec, sameMinor bool) Kind {
+	was, is := old.Outcome, updated.Outcome
+	switch {
+	case was == results.Failed && is == results.Failed:
+		return StillFailing
+	case was == is && was.Executed() && old.Observed != updated.Observed:
+		return BehaviourChange
+	case was == is:
+		return unchanged
+	case was == results.Passed && is == results.NotApplicable && !sameMinor:
+		return BehaviourChange
+	case was == results.Passed, is == results.Failed:
+		return Regression
+	case was.Executed() && is == results.Passed:
+		return Fix
+	case describesVersion(was) && describesVersion(is):
+		return BehaviourChange
+	default:
+		return CoverageChange
+	}
+}
+
+// describesVersion reports whether the outcome says something of Kubernetes, and not only of the run.
+func describesVersion(o results.Outcome) bool {
+	return o.Executed() || o == results.NotApplicable
+}
+
+func specsByID(run *results.Run) map[string]results.Spec {
+	specs := map[string]results.Spec{}
+	if run != nil {
+		for _, spec := range run.Specs {
+			specs[spec.ID] = spec
+		}
+	}
+	return specs
+}
+
+func lookUp(specs map[string]results.Spec, id string) results.Spec {
+	if spec, ok := specs[id]; ok {
+		return spec
+	}
+	return results.Spec{ID: id, Outcome: Missing}
+}
