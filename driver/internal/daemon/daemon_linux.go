@@ -96,6 +96,10 @@ func CryptHelper(context.Context, Options) error {
 	if err != nil {
 		return err
 	}
+	// qemu can crash when Release cuts off an export, and a core file would hold its keys.
+	if err := syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{}); err != nil {
+		return err
+	}
 	return syscall.Exec(program, command, os.Environ())
 }
 
