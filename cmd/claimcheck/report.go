@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -81,7 +79,7 @@ func (o *reportOptions) run(cmd *cobra.Command, inputs []string) error {
 	if err := report.Write(o.out, file); err != nil {
 		return err
 	}
-	return o.conclude(cmd, results.Judge(file, false))
+	return conclude(cmd, results.Judge(file, false), o.out)
 }
 
 func (o *reportOptions) expectedMinors() ([]string, error) {
@@ -97,13 +95,4 @@ func (o *reportOptions) expectedMinors() ([]string, error) {
 		minors = append(minors, version.Minor)
 	}
 	return minors, nil
-}
-
-func (o *reportOptions) conclude(cmd *cobra.Command, judgement results.Judgement) error {
-	lines := append([]string{judgement.Verdict.String() + ": " + judgement.Tally()}, judgement.Findings()...)
-	_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s\nReport: %s\n", strings.Join(lines, "\n  "), filepath.Join(o.out, report.PageName))
-	if code := judgement.Verdict.ExitCode(); code != 0 {
-		return exitStatus(code)
-	}
-	return err
 }

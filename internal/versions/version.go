@@ -26,6 +26,9 @@ var (
 // BeyondTable reports whether v is newer than the table, and so runs with the newest expectations.
 func (v Version) BeyondTable() bool { return v.Stock == "" }
 
+// Compare orders versions, oldest first.
+func (v Version) Compare(other Version) int { return minorNumber(v.Minor) - minorNumber(other.Minor) }
+
 func (v Version) atLeast(minor string) bool { return minorNumber(v.Minor) >= minorNumber(minor) }
 
 func minorNumber(minor string) int {

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/claimcheck/claimcheck/driver"
+	"github.com/claimcheck/claimcheck/internal/cache"
+	"github.com/claimcheck/claimcheck/internal/cluster"
+	"github.com/claimcheck/claimcheck/internal/engine"
+	"github.com/claimcheck/claimcheck/internal/progress"
+	"github.com/claimcheck/claimcheck/internal/runner"
+	"github.com/claimcheck/claimcheck/internal/versions"
+)
+
+const nameUsage = "the cluster's name (default claimcheck-1-29, after its version)"
+
+func newClusterCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "cluster", Short: "Create or remove a cluster with the reference driver", RunE: needSubcommand}
+	cmd.AddCommand(newClusterUpCommand(), newClusterDownCommand())
+	return cmd
+}
+
+func clusterName(given string, version versions.Version) string {
+	if given != "" {
+		return given
+	}
+	return "claimcheck-" + strings.ReplaceAll(version.Minor, ".", "-")
+}
+
+type clusterUpOptions struct {
+	node                              oneNodeFlags
+	name, profile, images, kubeconfig string
+}
+
+func newClusterUpCommand() *cobra.Command {
+	var o clusterUpOptions
+	cmd := &cobra.Command{
+		Use: "up", Short: "Create a sealed cluster with the reference driver, and leave it running", Args: cobra.NoArgs,
+		Example: "  claimcheck cluster up --kubernetes 1.29 --write-kubeconfig kubeconfig",
+		RunE:    func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
+	}
+	o.node.add(cmd)
+	addImagesFlag(cmd, &o.images)
+	cmd.Flags().StringVar(&o.name, "name", "", nameUsage)
+	cmd.Flags().StringVar(&o.profile, "profile", versions.DefaultProfile().Name, "the cluster profile, which sets feature gates")
+	cmd.Flags().StringVar(&o.kubeconfig, "write-kubeconfig", "", "write the kubeconfig to this `file`, unless it is someone else's")
+	return cmd
+}
+
+func (o *clusterUpOptions) check() error {
+	if o.name != "" {
+		if err := cluster.CheckName(o.name); err != nil {
+			return err
+		}
+	}
+	if o.kubeconfig != "" {
+		return cluster.CheckExportPath(o.kubeconfig)
+	}
+	return nil
+}
+
+func (o *clusterUpOptions) run(cmd *cobra.Command) error {
+	profile, err := versions.ProfileNamed(o.profile)
+	if err = errors.Join(err, o.check()); err != nil {
+		return err
+	}
+	log := progress.New(cmd.ErrOrStderr())
+	ctx, stop := untilInterrupted(cmd.Context(), log)
+	defer stop()
+	kind, node, err := o.node.resolve(ctx, cmd, o.images, log)
+	if err != nil {
+		return err
+	}
+	c := cluster.Cluster{Name: clusterName(o.name, node.Version), Cache: kind.Images.Cache, Log: log}
+	target, err := kind.Acquire(ctx, runner.Request{Node: node, Profile: profile, Name: c.Name, Log: log})
+	if errors.Is(err, cluster.ErrExists) {
+		return err
+	}
+	if err == nil {
+		err = c.AwaitSystemPods(ctx)
+	}
+	if err == nil && o.kubeconfig != "" {
+		target.Kubeconfig, err = o.kubeconfig, c.ExportKubeconfig(o.kubeconfig)
+	}
+	if err != nil {
+		return errors.Join(err, c.Down(ctx))
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s is up, with Kubernetes %s and the storage class %s.\nKubeconfig: %s\nRemove it with: claimcheck cluster down --name %s\n",
+		c.Name, target.Kubernetes, driver.StorageClass, target.Kubeconfig, c.Name)
+	return err
+}
+
+func newClusterDownCommand() *cobra.Command {
+	var kubernetes, name string
+	cmd := &cobra.Command{
+		Use: "down", Short: "Remove a cluster that claimcheck created", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			version, err := versions.ParseOpen(kubernetes)
+			if err != nil {
+				return err
+			}
+			return removeCluster(cmd, cluster.Cluster{Name: clusterName(name, version), Log: progress.New(cmd.ErrOrStderr())})
+		},
+	}
+	cmd.Flags().StringVar(&kubernetes, "kubernetes", versions.Default(), "the minor version of Kubernetes")
+	cmd.Flags().StringVar(&name, "name", "", nameUsage)
+	return cmd
+}
+
+func removeCluster(cmd *cobra.Command, c cluster.Cluster) (err error) {
+	if err := cluster.CheckName(c.Name); err != nil {
+		return err
+	}
+	if c.Cache, err = cache.Default(); err != nil {
+		return err
+	}
+	ctx, stop := untilInterrupted(cmd.Context(), c.Log)
+	defer stop()
+	if _, err := engine.Inspect(ctx); err != nil {
+		return err
+	}
+	exists, err := c.Exists(ctx)
+	if err != nil {
+		return err
+	}
+	if exists {
+		return c.Down(ctx)
+	}
+	others, err := cluster.Names(ctx)
+	if len(others) > 0 {
+		c.Log.Say(fmt.Sprintf("claimcheck has no cluster named %s; give one of these with --name: %s", c.Name, strings.Join(others, ", ")))
+	} else {
+		c.Log.Say("claimcheck has no cluster to remove")
+	}
+	return err
+}

@@ -1,0 +1,23 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/claimcheck/claimcheck/driver"
+	"github.com/claimcheck/claimcheck/internal/cluster"
+	"github.com/claimcheck/claimcheck/internal/nfs"
+	"github.com/claimcheck/claimcheck/internal/worker"
+)
+
+// newHiddenCommands are the ways in which claimcheck runs itself: as a child, on a node and in a pod. They are no interface.
+func newHiddenCommands() []*cobra.Command {
+	agent := &cobra.Command{Use: "agent", Hidden: true, RunE: needSubcommand}
+	agent.AddCommand(driver.Command(), nfs.Command())
+	return []*cobra.Command{
+		agent,
+		{Use: worker.Command + " SPEC", Hidden: true, Args: cobra.ExactArgs(1),
+			RunE: func(_ *cobra.Command, args []string) error { return worker.Serve(args[0]) }},
+		{Use: cluster.KindCommand + " KUBECONFIG", Hidden: true, Args: cobra.ExactArgs(1),
+			RunE: func(cmd *cobra.Command, args []string) error { return cluster.CreateWithKind(cmd.InOrStdin(), args[0]) }},
+	}
+}

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/claimcheck/claimcheck/internal/progress"
+	"github.com/claimcheck/claimcheck/internal/report"
+	"github.com/claimcheck/claimcheck/internal/results"
+)
+
+func printFailures(out io.Writer, file results.File, reportDir string) {
+	for _, run := range file.Runs {
+		for _, spec := range run.Specs {
+			if spec.Outcome != results.Failed {
+				continue
+			}
+			lines := append([]string{"FAILED " + spec.ID + " on " + run.Kubernetes}, strings.Split(spec.Reason, "\n")...)
+			if len(spec.Evidence) > 0 {
+				lines = append(lines, "Evidence: "+filepath.Join(reportDir, path.Dir(spec.Evidence[0].Path)))
+			}
+			lines = append(lines, "Rerun:    "+spec.Rerun)
+			_, _ = fmt.Fprintf(out, "%s\n\n", progress.Printable(strings.Join(lines, "\n  ")))
+		}
+	}
+}
+
+// conclude prints the verdict, and ends the command with its exit status.
+func conclude(cmd *cobra.Command, judgement results.Judgement, reportDir string) error {
+	lines := append([]string{judgement.Verdict.String() + ": " + judgement.Tally()}, judgement.Findings()...)
+	_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s\nReport: %s\n", strings.Join(lines, "\n  "), filepath.Join(reportDir, report.PageName))
+	if code := judgement.Verdict.ExitCode(); code != 0 {
+		return exitStatus(code)
+	}
+	return err
+}

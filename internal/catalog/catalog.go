@@ -1,0 +1,85 @@
+// Package catalog lists the registered specs, and holds the little that a spec and its runner must agree on.
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/claimcheck/claimcheck/internal/versions"
+)
+
+// The variables through which specs learn their target, under claimcheck and under `go test` alike.
+const (
+	KubeconfigVariable  = "CLAIMCHECK_KUBECONFIG"
+	EvidenceDirVariable = "CLAIMCHECK_EVIDENCE_DIR"
+)
+
+// ObservedEntry names the Ginkgo report entry that says which behaviour was seen.
+const ObservedEntry = "observed"
+
+// Spec describes a spec without running it.
+type Spec struct {
+	ID          string   `json:"id"`
+	Description string   `json:"description"`
+	Labels      []string `json:"labels"`
+	// Gate is set if the spec is about a feature while it is still behind its gate.
+	Gate versions.Feature `json:"-"`
+	// Slow specs start first, so that they do not run alone at the end.
+	Slow bool `json:"-"`
+}
+
+var registered []Spec
+
+// Register adds a spec. It is called while packages initialise.
+func Register(spec Spec) {
+	if _, taken := Find(spec.ID); taken {
+		panic(fmt.Sprintf("two specs have the ID %s", spec.ID))
+	}
+	registered = append(registered, spec)
+}
+
+// All lists the specs by ID.
+func All() []Spec {
+	return slices.SortedFunc(slices.Values(registered), func(a, b Spec) int { return strings.Compare(a.ID, b.ID) })
+}
+
+// Find looks a spec up by its ID.
+func Find(id string) (Spec, bool) {
+	if i := slices.IndexFunc(registered, func(s Spec) bool { return s.ID == id }); i >= 0 {
+		return registered[i], true
+	}
+	return Spec{}, false
+}
+
+// Text is the spec's name in Ginkgo.
+func (s Spec) Text() string { return s.ID + ": " + s.Description }
+
+// NotApplicable says why the version has nothing for this spec to see, and is empty if it has.
+func (s Spec) NotApplicable(v versions.Version) string {
+	switch {
+	case s.Gate == "" || v.HasBehindGate(s.Gate):
+		return ""
+	case v.Has(s.Gate):
+		return fmt.Sprintf("%s is on by default in this version", s.Gate.Gate())
+	}
+	return fmt.Sprintf("this version has no %s gate", s.Gate.Gate())
+}
+
+// Suits reports whether the spec can run in a cluster with this profile.
+func (s Spec) Suits(profile versions.Profile) bool {
+	if s.Gate == "" {
+		return len(profile.Enable) == 0
+	}
+	return slices.Contains(profile.Enable, s.Gate)
+}
+
+// Profile is the first profile that suits the spec.
+func (s Spec) Profile() versions.Profile {
+	profiles := versions.Profiles()
+	i := slices.IndexFunc(profiles, s.Suits)
+	if i < 0 {
+		panic(fmt.Sprintf("kind-config/profiles.yaml has no profile for %s", s.ID))
+	}
+	return profiles[i]
+}

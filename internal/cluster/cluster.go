@@ -1,0 +1,114 @@
+// Package cluster creates and removes sealed kind clusters with the reference driver installed.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/claimcheck/claimcheck/internal/cache"
+	"github.com/claimcheck/claimcheck/internal/engine"
+	"github.com/claimcheck/claimcheck/internal/images"
+	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/progress"
+	"github.com/claimcheck/claimcheck/internal/versions"
+)
+
+const bootTimeout = 8 * time.Minute
+
+// A node's host name is the cluster's name and a role, and has to fit in 63 characters.
+var namePattern = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?$`)
+
+// Cluster names a cluster, which may or may not exist.
+type Cluster struct {
+	Name  string
+	Cache cache.Dir
+	Log   progress.Log
+}
+
+// Options says what a new cluster is made of.
+type Options struct {
+	Version versions.Version
+	Profile versions.Profile
+	Images  images.Set
+	// Executable is the claimcheck binary, which is run again to call kind.
+	Executable string
+}
+
+// ErrExists means that the name is taken. Nothing has then been created, and nothing must be removed.
+var ErrExists = errors.New("a cluster of this name exists")
+
+// CheckName says whether name can be a cluster's.
+func CheckName(name string) error {
+	if !namePattern.MatchString(name) {
+		return fmt.Errorf("%q cannot name a cluster; use up to 40 lower-case letters, digits and inner hyphens", name)
+	}
+	return nil
+}
+
+// Kubeconfig is where the cluster's kubeconfig is while it is up.
+func (c Cluster) Kubeconfig() string { return filepath.Join(c.dir(), "kubeconfig") }
+
+func (c Cluster) dir() string { return c.Cache.Path("clusters", c.Name) }
+
+func (c Cluster) controlPlane() engine.Container { return engine.Container(c.Name + "-control-plane") }
+
+func (c Cluster) nodes() []engine.Container {
+	return []engine.Container{c.controlPlane(), engine.Container(c.Name + "-worker")}
+}
+
+// Up creates the cluster, whose name must be free, and returns once it can run specs. After any error but ErrExists, call Down.
+func (c Cluster) Up(ctx context.Context, options Options) (kube.Description, error) {
+	var description kube.Description
+	ctx, cancel := context.WithTimeoutCause(ctx, bootTimeout, fmt.Errorf("the cluster was not ready within %s", bootTimeout))
+	defer cancel()
+
+	if err := c.Log.Step("booting "+c.Name, func() error { return c.boot(ctx, options) }); err != nil {
+		return description, errors.Join(context.Cause(ctx), err)
+	}
+	err := c.Log.Step("installing the reference driver", func() (err error) {
+		description, err = c.install(ctx, options)
+		return err
+	})
+	return description, err
+}
+
+// boot furnishes the nodes while kubeadm works, since neither has to wait for the other.
+func (c Cluster) boot(ctx context.Context, options Options) error {
+	store, err := c.createNetworkAndStore(ctx)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(c.dir(), 0o700); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return c.runKind(ctx, options, store) })
+	group.Go(func() error { return c.furnishNodes(ctx, options.Images) })
+	return group.Wait()
+}
+
+// await polls until check passes. If time runs out, the error holds what it last said.
+func await(ctx context.Context, what string, check func() error) error {
+	var last error
+	for {
+		err := check()
+		if err == nil {
+			return nil
+		}
+		if last == nil || ctx.Err() == nil {
+			last = err
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("waiting for %s: %w; last seen: %w", what, context.Cause(ctx), last)
+		case <-time.After(300 * time.Millisecond):
+		}
+	}
+}

@@ -1,0 +1,148 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/claimcheck/claimcheck/driver"
+	"github.com/claimcheck/claimcheck/driver/inspect"
+	"github.com/claimcheck/claimcheck/internal/images"
+	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/versions"
+)
+
+func (c Cluster) install(ctx context.Context, options Options) (kube.Description, error) {
+	var description kube.Description
+	client, err := kube.Connect(c.Kubeconfig())
+	if err != nil {
+		return description, err
+	}
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return c.installDriver(groupCtx, client, options) })
+	group.Go(func() error { return c.supplyRecyclerImage(groupCtx, options.Images.Workload.Name) })
+	group.Go(func() (err error) {
+		description, err = c.describe(groupCtx, client, options)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return description, err
+	}
+	return description, client.SetDescription(ctx, description)
+}
+
+func (c Cluster) installDriver(ctx context.Context, client *kube.Client, options Options) error {
+	set := options.Images
+	objects, err := driver.Objects(driver.Install{
+		Image: set.Driver.Name, ProvisionerImage: set.Provisioner.Name, ResizerImage: set.Resizer.Name, RegistrarImage: set.Registrar.Name,
+		LegacyCSIDriver: !options.Version.Has(versions.CSIDriverV1),
+	})
+	if err != nil {
+		return err
+	}
+	// Sidecars exit if they cannot reach the API's Service, and would then sit out a restart delay.
+	for _, node := range c.nodes() {
+		if err := await(ctx, "kube-proxy's rules on "+string(node), func() error {
+			_, err := node.Exec(ctx, "sh", "-c", "{ iptables-nft-save; iptables-legacy-save; } 2>/dev/null | grep -q 'KUBE-SEP.*:6443'")
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	for _, object := range objects {
+		if err := client.Resources.Create(ctx, object); err != nil {
+			return fmt.Errorf("creating %T %s: %w", object, object.GetName(), err)
+		}
+	}
+	return await(ctx, "the reference driver", func() error { return c.checkReady(ctx, client) })
+}
+
+func (c Cluster) checkReady(ctx context.Context, client *kube.Client) error {
+	for _, node := range c.nodes() {
+		registered, err := client.StorageV1().CSINodes().Get(ctx, string(node), metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(registered.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == driver.Name }) {
+			return fmt.Errorf("the driver is not registered on %s", node)
+		}
+	}
+	// The recycler's pod runs under this account.
+	if _, err := client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{}); err != nil {
+		return err
+	}
+	if err := checkPodsReady(ctx, client, driver.Namespace); err != nil {
+		return err
+	}
+	_, err := inspect.NewClient(client).Volumes(ctx)
+	return err
+}
+
+func checkPodsReady(ctx context.Context, client *kube.Client, namespace string) error {
+	pods, err := client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for _, pod := range pods.Items {
+		if !kube.PodReady(&pod) {
+			err = errors.Join(err, errors.New(kube.SummarizePod(&pod)))
+		}
+	}
+	return err
+}
+
+// AwaitSystemPods waits for what no spec needs but a person expects, such as DNS.
+func (c Cluster) AwaitSystemPods(ctx context.Context) error {
+	client, err := kube.Connect(c.Kubeconfig())
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, bootTimeout)
+	defer cancel()
+	return await(ctx, "the pods of kube-system", func() error { return checkPodsReady(ctx, client, metav1.NamespaceSystem) })
+}
+
+// describe asks the cluster and its nodes, since the engine may not share this machine's kernel.
+func (c Cluster) describe(ctx context.Context, client *kube.Client, options Options) (kube.Description, error) {
+	set := options.Images
+	description := kube.Description{Profile: options.Profile.Name, DriverImage: set.Driver.Name, WorkloadImage: set.Workload.Name}
+	for _, node := range c.nodes() {
+		description.Nodes = append(description.Nodes, string(node))
+	}
+	server, err := client.Discovery().ServerVersion()
+	if err != nil {
+		return description, err
+	}
+	description.Kubernetes = server.GitVersion
+	if booted, err := versions.OfRelease(server.GitVersion); err != nil || booted.Minor != options.Version.Minor {
+		return description, fmt.Errorf("the image for Kubernetes %s booted %s", options.Version.Minor, server.GitVersion)
+	}
+	var node *corev1.Node
+	if node, err = client.CoreV1().Nodes().Get(ctx, string(c.controlPlane()), metav1.GetOptions{}); err != nil {
+		return description, err
+	}
+	environment := &description.Environment
+	*environment = results.Environment{
+		Runtime: strings.Replace(node.Status.NodeInfo.ContainerRuntimeVersion, "://", " ", 1),
+		Kernel:  node.Status.NodeInfo.KernelVersion, ImageSource: string(set.Source),
+	}
+	for _, sidecar := range []images.Sidecar{set.Provisioner, set.Resizer, set.Registrar} {
+		environment.Sidecars = append(environment.Sidecars, results.Sidecar{Name: sidecar.Program, Version: sidecar.Version})
+	}
+	if environment.NFSClient, err = c.chooseNFSClient(ctx); err != nil {
+		return description, err
+	}
+	if environment.Cgroup, err = c.controlPlane().Exec(ctx, "sh", "-c", "[ -e /sys/fs/cgroup/cgroup.controllers ] && echo v2 || echo v1"); err != nil {
+		return description, err
+	}
+	environment.Encryption, err = c.controlPlane().Exec(ctx, agentPath, "agent", "driver", "encryption-backend")
+	return description, err
+}

@@ -1,0 +1,81 @@
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+	kind "sigs.k8s.io/kind/pkg/cluster"
+	kindexec "sigs.k8s.io/kind/pkg/exec"
+
+	"github.com/claimcheck/claimcheck/driver"
+	"github.com/claimcheck/claimcheck/internal/proc"
+	kindconfig "github.com/claimcheck/claimcheck/kind-config"
+)
+
+// KindCommand is the hidden command of claimcheck that calls CreateWithKind.
+const KindCommand = "kind-create"
+
+func (c Cluster) kindConfig(options Options, store string) ([]byte, error) {
+	base, err := kindconfig.Files.ReadFile("cluster.yaml")
+	if err != nil {
+		return nil, err
+	}
+	var config v1alpha4.Cluster
+	if err := yaml.Unmarshal(base, &config); err != nil {
+		return nil, err
+	}
+	config.Name = c.Name
+	config.FeatureGates = options.Profile.Gates(options.Version)
+	for i := range config.Nodes {
+		config.Nodes[i].Image = options.Images.Node
+		config.Nodes[i].ExtraMounts = []v1alpha4.Mount{{HostPath: store, ContainerPath: driver.StorePath}}
+	}
+	return yaml.Marshal(config)
+}
+
+// runKind calls kind in a child process. kind cannot cancel a creation, and it
+// takes its network and proxies from variables that a whole process shares.
+func (c Cluster) runKind(ctx context.Context, options Options, store string) error {
+	config, err := c.kindConfig(options, store)
+	if err != nil {
+		return err
+	}
+	cmd := proc.Command(ctx, options.Executable, KindCommand, c.Kubeconfig())
+	cmd.Stdin = bytes.NewReader(config)
+	cmd.Env = append(withoutProxies(os.Environ()), "KIND_EXPERIMENTAL_DOCKER_NETWORK="+c.Name)
+	_, err = proc.Output(cmd)
+	return err
+}
+
+func withoutProxies(environment []string) []string {
+	return slices.DeleteFunc(environment, func(setting string) bool {
+		name, _, _ := strings.Cut(strings.ToLower(setting), "=")
+		return strings.HasSuffix(name, "_proxy")
+	})
+}
+
+// CreateWithKind creates the cluster that config describes. Only the child of runKind calls it.
+func CreateWithKind(config io.Reader, kubeconfig string) error {
+	if kubeconfig == "" {
+		return errors.New("kind would write to the user's own kubeconfig without a path")
+	}
+	raw, err := io.ReadAll(config)
+	if err != nil {
+		return err
+	}
+	// Retained, so that the parent can save the nodes' logs before it removes them.
+	err = kind.NewProvider(kind.ProviderWithDocker()).Create("",
+		kind.CreateWithRawConfig(raw), kind.CreateWithKubeconfigPath(kubeconfig), kind.CreateWithRetain(true))
+	if failed := kindexec.RunErrorForError(err); failed != nil {
+		return fmt.Errorf("%s\n%w", proc.Tail(string(failed.Output), 20), err)
+	}
+	return err
+}

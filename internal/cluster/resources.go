@@ -1,0 +1,134 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/claimcheck/claimcheck/internal/engine"
+)
+
+const (
+	// ownerLabel marks the network and the store. It is the proof that a cluster is claimcheck's.
+	ownerLabel = "io.claimcheck.cluster"
+	kindLabel  = "io.x-k8s.kind.cluster"
+
+	releaseTimeout = 45 * time.Second
+	downTimeout    = 4 * time.Minute
+)
+
+// holdings is what the engine has under a cluster's name.
+type holdings struct{ containers, networks, volumes []string }
+
+func (h holdings) owned() bool { return len(h.networks)+len(h.volumes) > 0 }
+
+func (c Cluster) holdings(ctx context.Context) (holdings, error) {
+	var failed error
+	list := func(label string, command ...string) []string {
+		out, err := engine.Docker(ctx, append(command, "--filter", "label="+label+"="+c.Name)...)
+		failed = errors.Join(failed, err)
+		return strings.Fields(out)
+	}
+	found := holdings{
+		containers: list(kindLabel, "ps", "--all", "--format={{.Names}}"),
+		networks:   list(ownerLabel, "network", "ls", "--quiet"),
+		volumes:    list(ownerLabel, "volume", "ls", "--quiet"),
+	}
+	return found, failed
+}
+
+// Exists reports whether claimcheck has a cluster of this name, or a part of one.
+func (c Cluster) Exists(ctx context.Context) (bool, error) {
+	found, err := c.holdings(ctx)
+	return found.owned(), err
+}
+
+// CheckNameIsFree returns ErrExists if the engine has a cluster of this name, whoever made it.
+func (c Cluster) CheckNameIsFree(ctx context.Context) error {
+	found, err := c.holdings(ctx)
+	switch {
+	case err != nil:
+		return err
+	case found.owned():
+		return fmt.Errorf("%w; remove it with `claimcheck cluster down --name %s`, or choose another --name", ErrExists, c.Name)
+	case len(found.containers) > 0:
+		return fmt.Errorf("%w: kind's cluster %s, which claimcheck did not make; choose another --name", ErrExists, c.Name)
+	}
+	return nil
+}
+
+// createNetworkAndStore returns the store's path on the engine's machine.
+func (c Cluster) createNetworkAndStore(ctx context.Context) (string, error) {
+	// A creation that was cut short could finish after Down has looked.
+	ctx = context.WithoutCancel(ctx)
+	label := "--label=" + ownerLabel + "=" + c.Name
+	// Not --internal, which would also cut off the API server's port. The nodes seal themselves.
+	if _, err := engine.Docker(ctx, "network", "create", label, "--opt=com.docker.network.bridge.enable_ip_masquerade=false", c.Name); err != nil {
+		if strings.Contains(err.Error(), "already exists") {
+			return "", fmt.Errorf("%w, or a Docker network does; choose another --name", ErrExists)
+		}
+		return "", err
+	}
+	// A volume, not a folder of the user's: the engine can remove what root wrote there.
+	store, err := engine.Docker(ctx, "volume", "create", label)
+	if err != nil {
+		return "", err
+	}
+	return engine.Docker(ctx, "volume", "inspect", "--format={{.Mountpoint}}", store)
+}
+
+// Down removes the cluster with its mounts and loop devices. It goes on after
+// ctx is cancelled, and does nothing to a cluster that is not claimcheck's.
+func (c Cluster) Down(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), downTimeout)
+	defer cancel()
+	found, err := c.holdings(ctx)
+	if err != nil || !found.owned() {
+		return err
+	}
+	return c.Log.Step("removing "+c.Name, func() error {
+		var released error
+		for _, node := range found.containers {
+			released = errors.Join(released, release(ctx, engine.Container(node)))
+		}
+		for _, removal := range []struct{ command, names []string }{
+			{[]string{"rm", "--force", "--volumes"}, found.containers},
+			{[]string{"network", "rm"}, found.networks},
+			{[]string{"volume", "rm"}, found.volumes},
+		} {
+			if len(removal.names) == 0 {
+				continue
+			}
+			if _, err := engine.Docker(ctx, append(removal.command, removal.names...)...); err != nil {
+				return fmt.Errorf("%w\nTry again with: claimcheck cluster down --name %s", errors.Join(released, err), c.Name)
+			}
+		}
+		return errors.Join(released, os.RemoveAll(c.dir()))
+	})
+}
+
+// release lets go of what belongs to the kernel and would outlive the node's
+// container, or hang its removal: loop devices, and mounts whose server is about to go.
+func release(ctx context.Context, node engine.Container) error {
+	ctx, cancel := context.WithTimeout(ctx, releaseTimeout)
+	defer cancel()
+	if running, _ := engine.Docker(ctx, "inspect", "--format={{.State.Running}}", string(node)); running != "true" {
+		return nil
+	}
+	// A node without the agent never got as far as mounting anything.
+	const script = `[ -x "$0" ] || exit 0
+systemctl kill --signal=STOP kubelet.service
+"$0" agent nfs release; nfs=$?
+"$0" agent driver release && exit $nfs`
+	_, err := node.Exec(ctx, "sh", "-c", script, agentPath)
+	return err
+}
+
+// Names lists claimcheck's clusters in the engine.
+func Names(ctx context.Context) ([]string, error) {
+	out, err := engine.Docker(ctx, "network", "ls", "--filter=label="+ownerLabel, "--format={{.Name}}")
+	return strings.Fields(out), err
+}

@@ -1,0 +1,110 @@
+package images
+
+import (
+	"archive/tar"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/claimcheck/claimcheck/internal/cache"
+	"github.com/claimcheck/claimcheck/internal/engine"
+	"github.com/claimcheck/claimcheck/internal/versions"
+)
+
+const sealingEntrypoint = "/claimcheck/entrypoint"
+
+// additions are what every node gets, whatever its image was made from.
+var additions = []struct {
+	source, target string
+	mode           int64
+}{
+	{"node/entrypoint", sealingEntrypoint, 0o755},
+	{"node/kubelet.conf", "/etc/systemd/system/kubelet.service.d/20-claimcheck.conf", 0o644},
+	{"node/default-storage.yaml", "/kind/manifests/default-storage.yaml", 0o644},
+}
+
+func (b *Builder) node(ctx context.Context, source Source, node Node) (string, error) {
+	var base engineImage
+	switch {
+	case node.Custom != "":
+		base = engineImage{name: "custom-" + node.Version.Minor, key: cache.Key(node.CustomID), what: "taking " + node.Custom,
+			make: func(ctx context.Context, image engineImage, _ string) error {
+				_, err := engine.Docker(ctx, "tag", node.CustomID, image.tag())
+				return err
+			}}
+	case source == Registry:
+		base = b.stockNode(node.Version)
+	default:
+		base = b.packagedNode(node.Version)
+	}
+	image := base.withAdditions()
+	return image.tag(), b.ensure(ctx, image)
+}
+
+func (b *Builder) stockNode(v versions.Version) engineImage { return pulled("stock-"+v.Minor, v.Stock) }
+
+func (i engineImage) withAdditions() engineImage {
+	inputs := []string{layout, i.key}
+	for _, file := range additions {
+		inputs = append(inputs, file.target, embeddedText(file.source))
+	}
+	return engineImage{name: "node-" + i.name, key: cache.Key(inputs...), parent: &i, what: "adding the network seal to " + i.name,
+		make: func(ctx context.Context, image engineImage, scratch string) error {
+			entrypoint, err := sealedEntrypoint(ctx, i.tag())
+			if err != nil {
+				return err
+			}
+			return recipe{from: i.tag(), files: addAdditions}.commit(ctx, scratch, image.tag(), entrypoint)
+		}}
+}
+
+func addAdditions(w *tar.Writer) error {
+	for _, file := range additions {
+		text := embeddedText(file.source)
+		if err := addFile(w, file.target, file.mode, int64(len(text)), strings.NewReader(text)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sealedEntrypoint puts ours ahead of the image's own, as JSON.
+func sealedEntrypoint(ctx context.Context, image string) (string, error) {
+	out, err := engine.Docker(ctx, "image", "inspect", "--format={{json .Config.Entrypoint}}", image)
+	if err != nil {
+		return "", err
+	}
+	var entrypoint []string
+	if err := json.Unmarshal([]byte(out), &entrypoint); err != nil {
+		return "", err
+	}
+	// An image that claimcheck made can be given as --node-image, and must not be sealed twice.
+	if len(entrypoint) == 0 || entrypoint[0] != sealingEntrypoint {
+		entrypoint = append([]string{sealingEntrypoint}, entrypoint...)
+	}
+	sealed, err := json.Marshal(entrypoint)
+	return string(sealed), err
+}
+
+// CustomNode fetches a node image of the user's own if need be, and reads its Kubernetes version.
+func (b *Builder) CustomNode(ctx context.Context, image string) (Node, error) {
+	if !engine.HasImage(ctx, image) {
+		if err := b.Log.Step("pulling "+image, func() error {
+			_, err := engine.Docker(ctx, "pull", "--quiet", "--", image)
+			return err
+		}); err != nil {
+			return Node{}, fmt.Errorf("--node-image %s is not in the engine and cannot be pulled: %w", image, err)
+		}
+	}
+	release, err := engine.Docker(ctx, "run", "--rm", "--network=none", "--entrypoint=cat", "--", image, "/kind/version")
+	if err != nil {
+		return Node{}, fmt.Errorf("--node-image %s has no /kind/version; make one with `kind build node-image`: %w", image, err)
+	}
+	version, err := versions.OfRelease(release)
+	if err != nil {
+		return Node{}, fmt.Errorf("--node-image %s: %w", image, err)
+	}
+	id, err := engine.Docker(ctx, "image", "inspect", "--format={{.Id}}", "--", image)
+	return Node{Version: version, Custom: image, CustomID: id}, err
+}

@@ -1,0 +1,147 @@
+package images
+
+import (
+	"archive/tar"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	kindversion "sigs.k8s.io/kind/pkg/cmd/kind/version"
+
+	"github.com/claimcheck/claimcheck/internal/cache"
+	"github.com/claimcheck/claimcheck/internal/proc"
+	"github.com/claimcheck/claimcheck/internal/versions"
+)
+
+const (
+	kindEntrypoint = `["/usr/local/bin/entrypoint", "/sbin/init"]`
+	condaEtcd      = "etcd=3.4.16"
+	condaCoreDNS   = "coredns=1.8.4"
+	pauseImage     = repository + "pause:1"
+)
+
+// nodeBase is Debian with containerd and kind's boot files, shared by all versions.
+func (b *Builder) nodeBase() engineImage {
+	debian := b.debian(Packages)
+	script := embeddedText("recipes/node-base.sh")
+	kind := "sigs.k8s.io/kind@v" + kindversion.Version()
+	return engineImage{name: "node-base", key: cache.Key(layout, debian.key, kind, embeddedText("recipes/apt.sh"), script),
+		parent: &debian, what: "installing the node's system",
+		make: func(ctx context.Context, image engineImage, scratch string) error {
+			module, err := b.moduleDir(ctx, scratch, kind)
+			if err != nil {
+				return err
+			}
+			files := func(w *tar.Writer) error { return addKindFiles(w, filepath.Join(module, "images/base/files")) }
+			return recipe{from: debian.tag(), files: files, script: script, online: true}.commit(ctx, scratch, image.tag(), kindEntrypoint)
+		}}
+}
+
+func addKindFiles(w *tar.Writer, root string) error {
+	return fs.WalkDir(os.DirFS(root), ".", func(file string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		// A module zip keeps no file modes.
+		mode := int64(0o644)
+		if path.Base(path.Dir(file)) == "bin" {
+			mode = 0o755
+		}
+		return addHostFile(w, path.Join("/build/kind", file), filepath.Join(root, file), mode)
+	})
+}
+
+// packagedNode is a kind node with conda-forge's build of Kubernetes.
+func (b *Builder) packagedNode(v versions.Version) engineImage {
+	base := b.nodeBase()
+	script := export("KUBERNETES_VERSION", "v"+v.Packaged) + export("PAUSE_IMAGE", pauseImage) +
+		export("SYSTEMD_CGROUP", strconv.FormatBool(v.Has(versions.SystemdCgroups))) + embeddedText("recipes/node-kubernetes.sh")
+	etcd := condaEtcd
+	if v.Has(versions.RecentEtcd) {
+		etcd = b.pinnedKey("etcd")
+	}
+	return engineImage{name: "packages-" + v.Minor, key: cache.Key(layout, base.key, b.toolsKey(Packages), script, etcd, condaCoreDNS),
+		parent: &base, what: "building a node with Kubernetes v" + v.Packaged,
+		make: func(ctx context.Context, image engineImage, scratch string) error {
+			programs, err := b.fetchKubernetes(ctx, v, scratch)
+			if err != nil {
+				return err
+			}
+			files := func(w *tar.Writer) error { return b.addKubernetes(ctx, w, v, programs, scratch) }
+			return recipe{from: base.tag(), files: files, script: script}.commit(ctx, scratch, image.tag(), kindEntrypoint)
+		}}
+}
+
+// fetchKubernetes returns a folder with Kubernetes, etcd and CoreDNS.
+func (b *Builder) fetchKubernetes(ctx context.Context, v versions.Version, scratch string) (string, error) {
+	if err := b.checkPackageTools(); err != nil {
+		return "", err
+	}
+	prefix := filepath.Join(scratch, "env")
+	programs := filepath.Join(prefix, "bin")
+	args := []string{"create", "--quiet", "--yes", "--no-deps", "--root-prefix", filepath.Join(scratch, "mamba"), "--prefix", prefix,
+		"--override-channels", "--channel", "conda-forge", condaCoreDNS,
+		"kubernetes-server=" + v.Packaged, "kubernetes-node=" + v.Packaged, "kubernetes-client=" + v.Packaged}
+	if !v.Has(versions.RecentEtcd) {
+		args = append(args, condaEtcd)
+	}
+	cmd := proc.Command(ctx, "micromamba", args...)
+	// The packages are unpacked only to be copied, so they stay out of the user's own conda cache.
+	cmd.Env = append(os.Environ(), "CONDA_PKGS_DIRS="+filepath.Join(scratch, "packages"))
+	if _, err := proc.Output(cmd); err != nil || !v.Has(versions.RecentEtcd) {
+		return programs, err
+	}
+	built, err := b.pinnedTools(ctx, "etcd")
+	if err != nil {
+		return "", err
+	}
+	return programs, os.Symlink(filepath.Join(built, "server"), filepath.Join(programs, "etcd"))
+}
+
+// addKubernetes adds the node's programs, and an image for each name that kubeadm will ask for.
+func (b *Builder) addKubernetes(ctx context.Context, w *tar.Writer, v versions.Version, programs, scratch string) error {
+	for _, program := range []string{"kubelet", "kubeadm", "kubectl"} {
+		if err := addHostFile(w, "/usr/bin/"+program, filepath.Join(programs, program), 0o755); err != nil {
+			return err
+		}
+	}
+	tools, err := b.tools(ctx, Packages)
+	if err != nil {
+		return err
+	}
+	wanted, err := proc.Output(proc.Command(ctx, filepath.Join(programs, "kubeadm"), "config", "images", "list", "--kubernetes-version", "v"+v.Packaged))
+	if err != nil {
+		return err
+	}
+	for imageName := range strings.FieldsSeq(wanted) {
+		tag, err := name.NewTag(imageName)
+		if err != nil {
+			return fmt.Errorf("kubeadm asks for the image %q: %w", imageName, err)
+		}
+		program := path.Base(tag.RepositoryStr())
+		image := podImage{name: imageName, rootfs: filepath.Join(tools, systemRootfs),
+			program: filepath.Join(programs, program), programName: program, entrypoint: []string{path.Join(programDir, program)}}
+		role := "control-plane"
+		switch program {
+		case "pause":
+			image = podImage{name: pauseImage, rootfs: filepath.Join(tools, workloadRootfs), entrypoint: []string{"/bin/sleep", "2147483647"}}
+			fallthrough
+		case "kube-proxy", "coredns":
+			role = "any"
+		}
+		archive := filepath.Join(scratch, archiveName)
+		if err := image.save(archive, b.Engine.Arch()); err != nil {
+			return err
+		}
+		if err := addHostFile(w, path.Join("/kind/images", role, program+".tar"), archive, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}

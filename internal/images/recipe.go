@@ -1,0 +1,134 @@
+package images
+
+import (
+	"archive/tar"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/claimcheck/claimcheck/internal/cache"
+	"github.com/claimcheck/claimcheck/internal/engine"
+)
+
+// engineImage is an image in the engine, whose name is known before it is made.
+// So a cached image costs one question, whatever it was built on.
+type engineImage struct {
+	name string
+	key  string
+	// what is shown to the user while the image is made.
+	what   string
+	parent *engineImage
+	make   func(ctx context.Context, image engineImage, scratch string) error
+}
+
+func (i engineImage) tag() string { return repository + i.name + ":" + i.key }
+
+func (b *Builder) ensure(ctx context.Context, image engineImage) error {
+	return b.Cache.Exclusively(ctx, image.name+"-"+image.key, func(scratch string) error {
+		if engine.HasImage(ctx, image.tag()) {
+			return nil
+		}
+		if image.parent != nil {
+			if err := b.ensure(ctx, *image.parent); err != nil {
+				return err
+			}
+		}
+		return b.Log.Step(image.what, func() error { return image.make(ctx, image, scratch) })
+	})
+}
+
+// pulled is a stock image under a name of ours.
+func pulled(name, reference string) engineImage {
+	short, _, _ := strings.Cut(reference, "@")
+	return engineImage{name: name, key: cache.Key(reference), what: "pulling " + short,
+		make: func(ctx context.Context, image engineImage, _ string) error {
+			if _, err := engine.Docker(ctx, "pull", "--quiet", reference); err != nil {
+				return fmt.Errorf("%w\nIf this host has no registry, use --images packages", err)
+			}
+			_, err := engine.Docker(ctx, "tag", reference, image.tag())
+			return err
+		}}
+}
+
+// recipe changes an image by adding files and then running a script. It uses
+// create, cp and commit, which every engine has, where a build would need BuildKit.
+type recipe struct {
+	from   string
+	files  func(*tar.Writer) error
+	script string
+	// online gives the script the host's network and proxy settings, for installing packages.
+	online bool
+}
+
+// run follows the recipe in a container, and hands that to use before removing it.
+func (r recipe) run(ctx context.Context, scratch string, use func(container string) error) (err error) {
+	network, script := "none", r.script
+	if r.online {
+		network, script = "host", proxySettings()+embeddedText("recipes/apt.sh")+script
+	}
+	// The scratch folder is held under a lock, so a container of this name is a killed build's.
+	container := "claimcheck-build-" + cache.Key(scratch)
+	lasting := context.WithoutCancel(ctx)
+	remove := func() error {
+		_, err := engine.Docker(lasting, "rm", "--force", "--volumes", container)
+		return err
+	}
+	_ = remove()
+	// The stop signal is systemd's. Older engines take it into an image only from the container.
+	if _, err := engine.Docker(lasting, "create", "--name", container, "--interactive", "--network", network,
+		"--stop-signal", "SIGRTMIN+3", "--entrypoint", "/bin/sh", r.from); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, remove()) }()
+
+	if r.files != nil {
+		if err := copyInto(ctx, container, r.files); err != nil {
+			return err
+		}
+	}
+	// The braces make the shell read the whole script before a command can swallow its input.
+	input := strings.NewReader("set -eu\n{\n:\n" + script + "\n} </dev/null\n")
+	if _, err := engine.DockerWithInput(ctx, input, "start", "--attach", "--interactive", container); err != nil {
+		return err
+	}
+	return use(container)
+}
+
+// commit follows the recipe and keeps the result as a node image.
+func (r recipe) commit(ctx context.Context, scratch, tag, entrypointJSON string) error {
+	return r.run(ctx, scratch, func(container string) error {
+		_, err := engine.Docker(ctx, "commit", "--change", "ENTRYPOINT "+entrypointJSON,
+			"--change", "ENV container=docker", container, tag)
+		return err
+	})
+}
+
+func copyInto(ctx context.Context, container string, files func(*tar.Writer) error) error {
+	reader, writer := io.Pipe()
+	go func() { writer.CloseWithError(writeTar(writer, files)) }()
+	defer func() { _ = reader.Close() }()
+	_, err := engine.DockerWithInput(ctx, reader, "cp", "-", container+":/")
+	return err
+}
+
+// proxySettings goes into the script, because a container's environment would stay in the image.
+func proxySettings() string {
+	var settings strings.Builder
+	for _, name := range []string{"http_proxy", "https_proxy", "no_proxy"} {
+		for _, spelling := range []string{strings.ToUpper(name), name} {
+			if value := os.Getenv(spelling); value != "" {
+				settings.WriteString(export(name, value))
+			}
+		}
+	}
+	return settings.String()
+}
+
+func export(name, value string) string {
+	return "export " + name + "=" + shellescape.Quote(value) + "\n"
+}

@@ -1,0 +1,196 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/claimcheck/claimcheck/internal/cache"
+	"github.com/claimcheck/claimcheck/internal/catalog"
+	"github.com/claimcheck/claimcheck/internal/images"
+	"github.com/claimcheck/claimcheck/internal/plan"
+	"github.com/claimcheck/claimcheck/internal/proc"
+	"github.com/claimcheck/claimcheck/internal/progress"
+	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/versions"
+	"github.com/claimcheck/claimcheck/internal/worker"
+)
+
+const (
+	excerptLines = 30
+	excerptBytes = 4 << 10
+)
+
+// column runs one version. Whatever goes wrong ends up in its results, and does not stop the others.
+type column struct {
+	job   Job
+	node  images.Node
+	entry entry
+	log   progress.Log
+}
+
+func (c column) run(ctx context.Context) {
+	if ctx.Err() != nil {
+		return
+	}
+	started := time.Now()
+	if !c.entry.read().CleanedUp {
+		c.removeEarlierClusters(ctx)
+	}
+	c.entry.update(func(run *results.Run) {
+		if run.StartedAt.IsZero() {
+			run.StartedAt = started.UTC().Truncate(time.Millisecond)
+		}
+	})
+	if c.node.Version.BeyondTable() {
+		c.log.Say(fmt.Sprintf("warning: Kubernetes %s is newer than claimcheck's version table, and runs with the newest expectations", c.node.Version.Minor))
+	}
+	for _, group := range plan.Groups(c.job.Specs, c.entry.read().Specs) {
+		if ctx.Err() == nil && c.entry.read().Unavailable == "" {
+			c.runGroup(ctx, group)
+		}
+	}
+	c.entry.update(func(run *results.Run) { run.Seconds += time.Since(started).Round(time.Second).Seconds() })
+}
+
+// request names the cluster after the run's start, so that a resumed run can find what a killed one left.
+func (c column) request(profile versions.Profile) Request {
+	startedAt := c.entry.read().StartedAt.Format(time.RFC3339Nano)
+	name := "claimcheck-" + strings.ReplaceAll(c.node.Version.Minor, ".", "-") + "-" + cache.Key(c.job.ReportDir, startedAt, profile.Name)[:8]
+	return Request{Node: c.node, Profile: profile, Name: name, Log: c.log, EvidenceDir: c.evidenceDir()}
+}
+
+func (c column) evidenceDir() string {
+	return filepath.Join(c.job.ReportDir, "evidence", "v"+c.node.Version.Minor)
+}
+
+func (c column) removeEarlierClusters(ctx context.Context) {
+	var err error
+	for _, profile := range versions.Profiles() {
+		err = errors.Join(err, c.job.Clusters.Release(ctx, c.request(profile)))
+	}
+	c.settle(true, err)
+}
+
+// settle records whether all is clean, given that it was before and how a removal went.
+func (c column) settle(wasClean bool, removal error) {
+	if removal != nil {
+		c.fail("clean-up failed: " + removal.Error())
+	}
+	c.entry.update(func(run *results.Run) { run.CleanedUp = wasClean && removal == nil })
+}
+
+func (c column) fail(text string) {
+	c.log.Say(text)
+	c.entry.update(func(run *results.Run) { run.Errors = append(run.Errors, text) })
+}
+
+func (c column) runGroup(ctx context.Context, group plan.Group) {
+	request, wasClean := c.request(group.Profile), c.entry.read().CleanedUp
+	c.entry.update(func(run *results.Run) { run.CleanedUp = false })
+
+	target, err := c.job.Clusters.Acquire(ctx, request)
+	var unavailable images.UnavailableError
+	switch {
+	case ctx.Err() != nil:
+	case errors.As(err, &unavailable):
+		c.markUnavailable(unavailable.Reason)
+	case err != nil:
+		c.fail(fmt.Sprintf("no cluster with the %s profile: %v", group.Profile.Name, err))
+		for _, spec := range group.Specs {
+			c.updateSpec(spec.ID, func(s *results.Spec) { s.Reason = "no cluster: " + results.Brief(err.Error()) })
+		}
+	default:
+		c.entry.update(func(run *results.Run) {
+			run.Kubernetes, run.Environment = target.Kubernetes, target.Environment
+		})
+		specsClean := c.runSpecs(ctx, target, group.Specs)
+		wasClean = wasClean && (specsClean || target.Disposable)
+	}
+	c.settle(wasClean, c.job.Clusters.Release(ctx, request))
+}
+
+// markUnavailable makes the whole column not-run, since nothing about the version was seen.
+func (c column) markUnavailable(reason string) {
+	c.log.Say("not run: " + reason)
+	c.entry.update(func(run *results.Run) {
+		run.Unavailable, run.AllowUnavailable = reason, c.job.AllowUnavailable
+		for i, spec := range run.Specs {
+			if spec.Outcome == results.NotRun || spec.Outcome == results.NotApplicable {
+				run.Specs[i].Outcome, run.Specs[i].Reason = results.NotRun, reason
+			}
+		}
+	})
+}
+
+// runSpecs reports whether every spec cleaned up after itself.
+func (c column) runSpecs(ctx context.Context, target Target, specs []catalog.Spec) bool {
+	launcher := worker.Launcher{Executable: c.job.Executable, Kubeconfig: target.Kubeconfig, EvidenceDir: c.evidenceDir(), Disposable: target.Disposable}
+	c.log.Say(fmt.Sprintf("running %s on Kubernetes %s, up to %d at a time", results.Plural(len(specs), "spec"), target.Kubernetes, c.job.Procs))
+	var group errgroup.Group
+	group.SetLimit(c.job.Procs)
+	for _, spec := range specs {
+		group.Go(func() error {
+			if ctx.Err() != nil {
+				return nil
+			}
+			done := c.log.Show(spec.ID)
+			result := launcher.Run(ctx, spec.ID)
+			done()
+			c.record(spec.ID, result)
+			if result.Leftovers != "" {
+				c.fail(leftoversPrefix(spec.ID) + result.Leftovers)
+				return errors.New(result.Leftovers)
+			}
+			return nil
+		})
+	}
+	return group.Wait() == nil
+}
+
+func (c column) record(id string, result worker.Result) {
+	c.log.Say(fmt.Sprintf("%-7s %s (%.0fs)", result.Outcome, id, result.Seconds))
+	var evidence []results.Evidence
+	if result.Outcome != results.Passed || result.Leftovers != "" {
+		evidence = c.collectEvidence(id)
+	}
+	rerun := append(append([]string{"claimcheck", "run"}, c.job.Clusters.Flags(c.node)...), "--spec", id)
+	c.updateSpec(id, func(s *results.Spec) {
+		s.Outcome, s.Reason, s.Observed, s.Seconds, s.Steps = result.Outcome, result.Reason, result.Observed, result.Seconds, result.Steps
+		s.Attempts, s.Evidence, s.Rerun = 1, evidence, shellescape.QuoteCommand(rerun)
+	})
+}
+
+func (c column) updateSpec(id string, change func(*results.Spec)) {
+	c.entry.update(func(run *results.Run) {
+		change(&run.Specs[slices.IndexFunc(run.Specs, func(s results.Spec) bool { return s.ID == id })])
+	})
+}
+
+func (c column) collectEvidence(id string) []results.Evidence {
+	dir := filepath.Join(c.evidenceDir(), filepath.FromSlash(id))
+	files, _ := os.ReadDir(dir)
+	var evidence []results.Evidence
+	for _, file := range files {
+		path := filepath.Join(dir, file.Name())
+		text, err := os.ReadFile(path)
+		if err != nil {
+			continue
+		}
+		excerpt := proc.Tail(string(text), excerptLines)
+		evidence = append(evidence, results.Evidence{
+			Name:    file.Name(),
+			Path:    filepath.ToSlash(strings.TrimPrefix(path, c.job.ReportDir+string(filepath.Separator))),
+			Excerpt: strings.ToValidUTF8(excerpt[max(0, len(excerpt)-excerptBytes):], ""),
+		})
+	}
+	return evidence
+}

@@ -1,0 +1,146 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"github.com/claimcheck/claimcheck/internal/report"
+	"github.com/claimcheck/claimcheck/internal/results"
+)
+
+// ledger owns the report folder, and saves results.json after each change.
+type ledger struct {
+	dir  string
+	lock *flock.Flock
+
+	mu   sync.Mutex
+	file results.File
+}
+
+func openLedger(dir string, planned results.File, resume bool) (_ *ledger, err error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, fmt.Errorf("cannot make the report folder; choose another with --report-dir: %w", err)
+	}
+	l := &ledger{dir: dir, file: planned, lock: flock.New(dir, flock.SetFlag(os.O_RDONLY))}
+	if locked, err := l.lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("locking %s: %w", dir, err)
+	} else if !locked {
+		return nil, fmt.Errorf("another run is writing to %s; choose another folder with --report-dir", dir)
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, l.lock.Unlock())
+		}
+	}()
+
+	earlier, err := results.Load(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		if err := checkHoldsNoReportNames(dir); err != nil {
+			return nil, err
+		}
+	case err != nil:
+		return nil, fmt.Errorf("%w\nIt is left alone; remove it, or choose another --report-dir", err)
+	case resume:
+		if l.file, err = resumed(earlier, planned); err != nil {
+			return nil, fmt.Errorf("cannot resume %s: %w. Run without --resume to start again", dir, err)
+		}
+	default:
+		removeEvidence(dir, earlier)
+	}
+	// All formats, so that none of an earlier run's can be taken for this one's.
+	return l, report.Write(dir, l.file)
+}
+
+// checkHoldsNoReportNames protects a folder that was never a report, such as a web site with its own index.html.
+func checkHoldsNoReportNames(dir string) error {
+	for _, name := range []string{report.PageName, "summary.md", "junit.xml"} {
+		if text, err := os.ReadFile(filepath.Join(dir, name)); err == nil && !strings.Contains(string(text), "claimcheck") {
+			return fmt.Errorf("%s is not claimcheck's, and the report would overwrite it; choose another --report-dir", filepath.Join(dir, name))
+		}
+	}
+	return nil
+}
+
+// removeEvidence removes the files that an earlier report lists, and nothing else.
+func removeEvidence(dir string, earlier results.File) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return
+	}
+	defer func() { _ = root.Close() }()
+	for _, run := range earlier.Runs {
+		for _, spec := range run.Specs {
+			for _, evidence := range spec.Evidence {
+				// Removing a folder fails unless it is empty, which ends the climb.
+				for path := filepath.FromSlash(evidence.Path); path != "." && root.Remove(path) == nil; {
+					path = filepath.Dir(path)
+				}
+			}
+		}
+	}
+}
+
+// resumed keeps each result that a spec reached, failures too, and plans the rest again.
+func resumed(earlier, planned results.File) (results.File, error) {
+	if !slices.EqualFunc(earlier.Runs, planned.Runs, func(a, b results.Run) bool {
+		return a.Fingerprint == b.Fingerprint && len(a.Specs) == len(b.Specs)
+	}) {
+		return planned, errors.New("its results come from another claimcheck binary, driver or plan")
+	}
+	for i, run := range earlier.Runs {
+		var keptErrors []string
+		for s, spec := range run.Specs {
+			if !spec.Outcome.Executed() {
+				run.Specs[s] = planned.Runs[i].Specs[s]
+				continue
+			}
+			for _, text := range run.Errors {
+				if strings.HasPrefix(text, leftoversPrefix(spec.ID)) {
+					keptErrors = append(keptErrors, text)
+				}
+			}
+		}
+		run.Errors, run.Unavailable, run.AllowUnavailable = keptErrors, "", false
+		planned.Runs[i] = run
+	}
+	return planned, nil
+}
+
+func leftoversPrefix(id string) string { return id + " did not clean up: " }
+
+// entry is one version's part of the ledger.
+type entry struct {
+	ledger *ledger
+	index  int
+}
+
+func (l *ledger) entry(index int) entry { return entry{l, index} }
+
+func (e entry) read() results.Run {
+	e.ledger.mu.Lock()
+	defer e.ledger.mu.Unlock()
+	run := e.ledger.file.Runs[e.index]
+	run.Specs = slices.Clone(run.Specs)
+	return run
+}
+
+// update ignores a failed save: the next one has all that it had, and close reports the last.
+func (e entry) update(change func(*results.Run)) {
+	e.ledger.mu.Lock()
+	defer e.ledger.mu.Unlock()
+	change(&e.ledger.file.Runs[e.index])
+	_ = results.Save(e.ledger.dir, e.ledger.file)
+}
+
+func (l *ledger) close() (results.File, error) {
+	return l.file, errors.Join(report.Write(l.dir, l.file), l.lock.Unlock())
+}

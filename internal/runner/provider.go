@@ -1,0 +1,38 @@
+package runner
+
+import (
+	"context"
+
+	"github.com/claimcheck/claimcheck/internal/images"
+	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/progress"
+	"github.com/claimcheck/claimcheck/internal/versions"
+)
+
+// Provider is where a job gets its clusters.
+type Provider interface {
+	// Acquire returns a cluster that is ready for specs, or an images.UnavailableError if this host cannot have one.
+	Acquire(context.Context, Request) (Target, error)
+	// Release follows every Acquire, whatever that returned. It works after an interrupt, and can be repeated.
+	Release(context.Context, Request) error
+	// Flags are those that make `claimcheck run` use such a cluster again.
+	Flags(images.Node) []string
+}
+
+// Request asks for a cluster.
+type Request struct {
+	Node    images.Node
+	Profile versions.Profile
+	Name    string
+	Log     progress.Log
+	// EvidenceDir, if set, gets the logs of a cluster that does not come up.
+	EvidenceDir string
+}
+
+// Target is a cluster that is ready for specs.
+type Target struct {
+	kube.Description
+	Kubeconfig string
+	// Disposable says that Release removes the cluster with all that is in it.
+	Disposable bool
+}

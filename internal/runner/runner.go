@@ -1,0 +1,92 @@
+// Package runner carries out a plan: it provides clusters, runs the specs, and keeps the report true at every moment.
+package runner
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/claimcheck/claimcheck/driver"
+	"github.com/claimcheck/claimcheck/internal/buildinfo"
+	"github.com/claimcheck/claimcheck/internal/cache"
+	"github.com/claimcheck/claimcheck/internal/catalog"
+	"github.com/claimcheck/claimcheck/internal/images"
+	"github.com/claimcheck/claimcheck/internal/plan"
+	"github.com/claimcheck/claimcheck/internal/progress"
+	"github.com/claimcheck/claimcheck/internal/results"
+)
+
+// Job is one invocation of run or matrix.
+type Job struct {
+	// Nodes has an entry for each version.
+	Nodes []images.Node
+	// Specs is the catalogue, and Selected the part of it that passes Filter.
+	Specs, Selected []catalog.Spec
+	Filter          results.Filter
+	Clusters        Provider
+	// Procs is the number of specs at once in a cluster, and Jobs the number of versions at once.
+	Procs, Jobs      int
+	ReportDir        string
+	Resume           bool
+	AllowUnavailable bool
+	Executable       string
+	Log              progress.Log
+}
+
+// Run carries out the job. It returns an error only if it could not keep a
+// report; all else, an interrupt too, is in the results.
+func (j Job) Run(ctx context.Context) (results.File, error) {
+	var err error
+	if j.ReportDir, err = filepath.Abs(j.ReportDir); err != nil {
+		return results.File{}, err
+	}
+	planned, err := j.plan()
+	if err != nil {
+		return results.File{}, err
+	}
+	book, err := openLedger(j.ReportDir, planned, j.Resume)
+	if err != nil {
+		return results.File{}, err
+	}
+	var group errgroup.Group
+	group.SetLimit(j.Jobs)
+	for index, node := range j.Nodes {
+		log := j.Log
+		if len(j.Nodes) > 1 {
+			log = log.For("[" + node.Version.Minor + "]")
+		}
+		group.Go(func() error {
+			column{job: j, node: node, entry: book.entry(index), log: log}.run(ctx)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return book.close()
+}
+
+func (j Job) plan() (results.File, error) {
+	file := results.File{SchemaVersion: results.SchemaVersion}
+	binary, err := cache.FileKey(j.Executable)
+	if err != nil {
+		return file, fmt.Errorf("reading claimcheck's own binary: %w", err)
+	}
+	// The binary has the driver and the specs in it.
+	inputs := []string{binary}
+	for _, spec := range j.Selected {
+		inputs = append(inputs, spec.ID)
+	}
+	for _, node := range j.Nodes {
+		inputs = append(inputs, node.Version.Minor, node.CustomID, strings.Join(j.Clusters.Flags(node), " "))
+	}
+	for _, node := range j.Nodes {
+		file.Runs = append(file.Runs, results.Run{
+			Kubernetes: "v" + node.Version.Minor, Claimcheck: buildinfo.Version(), Driver: driver.Name,
+			Filter: j.Filter, Fingerprint: cache.Key(inputs...), CleanedUp: true,
+			Specs: plan.Results(j.Specs, j.Selected, node.Version),
+		})
+	}
+	return file, nil
+}

@@ -1,0 +1,58 @@
+// Package worker runs each spec in a process of its own. Ginkgo runs a suite
+// only once in a process, and this way a crash costs one result and no more.
+package worker
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"syscall"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega"
+
+	"github.com/claimcheck/claimcheck/internal/catalog"
+)
+
+// Command is the hidden command of claimcheck that calls Serve.
+const Command = "worker"
+
+// The pipes that the parent passes, after the three standard ones.
+const (
+	resultFD   = 3
+	lifelineFD = 4
+)
+
+// noTest takes the place of *testing.T. The verdict travels in the result.
+type noTest struct{}
+
+func (noTest) Fail() {}
+
+// Serve runs one spec and sends its Result to the parent.
+func Serve(id string) error {
+	spec, ok := catalog.Find(id)
+	if !ok {
+		return fmt.Errorf("unknown spec %q", id)
+	}
+	syscall.CloseOnExec(resultFD)
+	syscall.CloseOnExec(lifelineFD)
+	// If the parent is killed, its end of the pipe closes. Ginkgo answers the signal by cleaning up.
+	go func() {
+		_, _ = io.Copy(io.Discard, os.NewFile(lifelineFD, "lifeline"))
+		_ = syscall.Kill(os.Getpid(), syscall.SIGTERM)
+	}()
+
+	sent := errors.New("ginkgo made no report")
+	ginkgo.ReportAfterSuite("sending the result", func(report ginkgo.Report) {
+		sent = json.NewEncoder(os.NewFile(resultFD, "result")).Encode(resultOf(spec, report))
+	})
+	suite, reporter := ginkgo.GinkgoConfiguration()
+	suite.FocusStrings = []string{regexp.QuoteMeta(" "+spec.Text()) + "$"}
+	reporter.NoColor, reporter.Succinct = true, true
+	gomega.RegisterFailHandler(ginkgo.Fail)
+	ginkgo.RunSpecs(noTest{}, "claimcheck", suite, reporter)
+	return sent
+}

@@ -1,0 +1,93 @@
+package worker
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/onsi/ginkgo/v2/types"
+
+	"github.com/claimcheck/claimcheck/internal/catalog"
+	"github.com/claimcheck/claimcheck/internal/redact"
+	"github.com/claimcheck/claimcheck/internal/results"
+)
+
+// Result is what became of one spec.
+type Result struct {
+	Outcome  results.Outcome
+	Reason   string
+	Observed string
+	Seconds  float64
+	Steps    []results.Step
+	// Leftovers says why the spec's clean-up failed, if it did. That is no verdict on the behaviour.
+	Leftovers string
+}
+
+// resultOf counts a spec as passed only if its body ran to the end. A skip is not-run, since the plan expected it to run.
+func resultOf(spec catalog.Spec, report types.Report) Result {
+	for _, ran := range report.SpecReports {
+		if ran.LeafNodeText == spec.Text() {
+			return fromSpecReport(ran)
+		}
+	}
+	return Result{Outcome: results.NotRun, Reason: "Ginkgo did not find the spec"}
+}
+
+func fromSpecReport(report types.SpecReport) Result {
+	result := Result{Outcome: results.Passed, Seconds: seconds(report.RunTime), Steps: steps(report)}
+	for _, entry := range report.ReportEntries {
+		if entry.Name == catalog.ObservedEntry {
+			result.Observed = redact.Text(entry.StringRepresentation())
+		}
+	}
+	if report.State == types.SpecStatePassed {
+		return result
+	}
+	failures := append([]types.AdditionalFailure{{State: report.State, Failure: report.Failure}}, report.AdditionalFailures...)
+	for _, failure := range failures {
+		text := redact.Text(explain(report, failure.Failure))
+		switch {
+		case failure.Failure.FailureNodeType == types.NodeTypeCleanupAfterEach:
+			result.Leftovers = strings.TrimSpace(result.Leftovers + "\n" + text)
+		case result.Outcome != results.Passed:
+		case failure.State.Is(types.SpecStateFailed | types.SpecStateTimedout | types.SpecStatePanicked):
+			result.Outcome, result.Reason, result.Observed = results.Failed, text, ""
+		default:
+			result.Outcome, result.Reason, result.Observed = results.NotRun, text, ""
+		}
+	}
+	return result
+}
+
+func explain(report types.SpecReport, failure types.Failure) string {
+	text := strings.TrimSpace(failure.Message + "\n" + failure.ForwardedPanic)
+	step := ""
+	for _, event := range report.SpecEvents.WithType(types.SpecEventByStart) {
+		if event.TimelineLocation.Order < failure.TimelineLocation.Order {
+			step = event.Message
+		}
+	}
+	if step != "" {
+		text = "While " + step + ":\n" + text
+	}
+	if file := failure.Location.FileName; file != "" {
+		text += fmt.Sprintf("\nAt %s/%s:%d", filepath.Base(filepath.Dir(file)), filepath.Base(file), failure.Location.LineNumber)
+	}
+	return text
+}
+
+func steps(report types.SpecReport) []results.Step {
+	starts := report.SpecEvents.WithType(types.SpecEventByStart)
+	var found []results.Step
+	for i, start := range starts {
+		end := report.EndTime
+		if i+1 < len(starts) {
+			end = starts[i+1].TimelineLocation.Time
+		}
+		found = append(found, results.Step{Text: redact.Text(start.Message), Seconds: seconds(end.Sub(start.TimelineLocation.Time))})
+	}
+	return found
+}
+
+func seconds(d time.Duration) float64 { return float64(d.Round(100*time.Millisecond).Milliseconds()) / 1000 }

@@ -1,0 +1,135 @@
+// Package binding holds the specs on a claim that is removed from under its pod, and on how to recover it.
+package binding
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	. "github.com/claimcheck/claimcheck/fixtures"
+)
+
+var size = resource.MustParse("1Gi")
+
+// inUse is a provisioned, attached volume with policy Delete, to which a running pod has written.
+type inUse struct {
+	secret *Secret
+	claim  *Claim
+	volume *Volume
+	pod    *Pod
+	data   Checksum
+}
+
+func startUsing(ctx SpecContext, t *Target) inUse {
+	GinkgoHelper()
+	By("writing to an attached volume with policy Delete")
+	u := inUse{secret: t.Secret(ctx)}
+	u.claim = t.Claim(ctx, t.Class(ctx, ClassOptions{StageSecret: u.secret, MountOptions: []string{"discard"}}), size)
+	u.volume, u.pod = u.claim.Volume(ctx), t.RunPod(ctx, u.claim)
+	u.data = u.pod.WriteRandom(ctx)
+	return u
+}
+
+func (u inUse) expectPodWorks(ctx SpecContext) {
+	GinkgoHelper()
+	Expect(u.pod.Read(ctx)).To(Equal(u.data))
+	written := u.pod.WriteRandomTo(ctx, "later")
+	Expect(u.pod.ReadFrom(ctx, "later")).To(Equal(written))
+	u.pod.ExpectUndisturbed(ctx)
+}
+
+func (u inUse) uproot(ctx SpecContext) {
+	GinkgoHelper()
+	By("deleting the claim and stripping its finalizers")
+	u.claim.ForceDelete(ctx)
+	_, err := u.claim.Get(ctx)
+	Expect(err).To(MatchError(apierrors.IsNotFound, "NotFound"), "the claim should be gone at once")
+	Await(ctx, u.volume.Get).Should(HavePhase(corev1.VolumeReleased))
+}
+
+func (u inUse) misbind(ctx SpecContext) *Claim {
+	GinkgoHelper()
+	u.uproot(ctx)
+	By("creating the claim again from its saved manifest")
+	claim := u.claim.Recreate(ctx)
+	Await(ctx, claim.Get).Should(HavePhase(corev1.ClaimLost))
+	return claim
+}
+
+var _ = Spec("binding/stage-secret-and-options", "The stage secret and the mount options reach the driver, and the volume is attached",
+	Core, func(ctx SpecContext, t *Target) {
+		u := startUsing(ctx, t)
+
+		By("reading the driver's calls, the pod's mount and the attachment")
+		Expect(Now(ctx, u.volume.Backend().Calls)).To(PassSecretOnlyTo("NodeStageVolume", u.secret))
+		Expect(u.pod.Mount(ctx).Options).To(ContainElement("discard"))
+		Expect(Now(ctx, u.volume.Attachments)).To(BeAttachedTo(u.pod.Node))
+		Expect(Now(ctx, u.volume.Backend().Get).AttachedTo).To(ConsistOf(u.pod.Node))
+		t.Observe("the volume is attached, staged with its secret and mounted with its options")
+	})
+
+var _ = Spec("binding/claim-in-use-is-protected", "A deleted claim stays until its pod has gone",
+	Core, func(ctx SpecContext, t *Target) {
+		const protection = "kubernetes.io/pvc-protection"
+		u := startUsing(ctx, t)
+
+		By("deleting the claim, and an unused one whose going shows that the protection controller has acted")
+		unused := t.Claim(ctx, u.volume.Class, size)
+		unused.Volume(ctx)
+		u.claim.StartDeleting(ctx)
+		unused.Delete(ctx)
+		u.expectPodWorks(ctx)
+		Expect(Now(ctx, u.claim.Get)).To(And(BeTerminating(protection), HavePhase(corev1.ClaimBound)))
+
+		By("deleting the pod")
+		u.pod.Delete(ctx)
+		u.claim.AwaitGone(ctx)
+		t.Observe("a claim in use stays Terminating, and usable, until its pod has gone")
+	})
+
+var _ = Spec("binding/attached-volume-outlives-claim", "A volume whose claim is forced away is not deleted while it is attached",
+	Core, func(ctx SpecContext, t *Target) {
+		u := startUsing(ctx, t)
+		u.uproot(ctx)
+
+		By("seeing the provisioner put the deletion off")
+		Await(ctx, u.volume.Events).Should(HaveEvent("VolumeDelete", "still attached to node", u.pod.Node))
+		Expect(Now(ctx, u.volume.Get)).To(And(HavePhase(corev1.VolumeReleased), BeLive()))
+		Expect(Now(ctx, u.volume.Backend().Calls)).NotTo(HaveCall("DeleteVolume"))
+		Expect(Now(ctx, u.volume.Backend().Get)).NotTo(BeNil(), "the backend should still have the volume")
+		u.expectPodWorks(ctx)
+		t.Observe("the Released volume is kept for as long as it is attached")
+	})
+
+var _ = Spec("binding/misbound", "A claim created again from its saved manifest is Lost",
+	Core, func(ctx SpecContext, t *Target) {
+		u := startUsing(ctx, t)
+		claim := u.misbind(ctx)
+
+		Await(ctx, claim.Events).Should(HaveEvent("ClaimMisbound", "two claims are bound to the same volume, this one is bound incorrectly"))
+		Expect(Now(ctx, claim.Get).Status.Capacity).To(BeEmpty())
+		Expect(Now(ctx, u.volume.Get)).To(And(HavePhase(corev1.VolumeReleased), NameClaim(u.claim)))
+		u.expectPodWorks(ctx)
+		t.Observe("the recreated claim is Lost, and the volume still names the old one")
+	})
+
+var _ = Spec("binding/misbound-recovery", "Pointing claimRef at the new claim binds it again",
+	Core.Slow(), func(ctx SpecContext, t *Target) {
+		u := startUsing(ctx, t)
+		claim := u.misbind(ctx)
+		rival := u.volume.ClaimByName(ctx)
+
+		By("pointing the volume at the new claim")
+		u.volume.SetClaimUID(ctx, claim.UID)
+		Await(ctx, claim.Get).Should(And(HavePhase(corev1.ClaimBound), HaveCapacity(size)))
+		Await(ctx, u.volume.Get).Should(And(HavePhase(corev1.VolumeBound), HaveCapacity(size), NameClaim(claim)))
+		u.expectPodWorks(ctx)
+
+		By("reading the data in a later pod")
+		Expect(u.pod.Replace(ctx).Read(ctx)).To(Equal(u.data))
+		t.AwaitBinder(ctx)
+		Expect(Now(ctx, rival.Get)).To(HavePhase(corev1.ClaimPending))
+		t.Observe("patching claimRef.uid binds the claim again, with no restart and no loss")
+	})

@@ -1,0 +1,109 @@
+package expansion
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	. "github.com/claimcheck/claimcheck/fixtures"
+)
+
+var _ = Spec("expansion/secret-ref-on-volume", "The class's node-expand secret is recorded on the volume",
+	Core, func(ctx SpecContext, t *Target) {
+		By("provisioning from a class that names a node-expand secret")
+		secret := t.Secret(ctx)
+		volume := t.Claim(ctx, t.Class(ctx, ClassOptions{ExpandSecret: secret}), oldSize).Volume(ctx)
+		reference := Now(ctx, volume.Get).Spec.CSI.NodeExpandSecretRef
+
+		if !t.Has(NodeExpandSecret) {
+			Expect(reference).To(BeNil(), "this version should drop csi.nodeExpandSecretRef")
+			t.Observe("the volume does not carry the node-expand secret's reference")
+			return
+		}
+		Expect(reference).To(Equal(&secret.SecretReference),
+			"the volume lacks the class's csi.nodeExpandSecretRef; csi-provisioner passes it on only from v3.3.0")
+		t.Observe("the volume carries the node-expand secret's reference")
+	})
+
+var _ = Spec("expansion/secret-reaches-driver", "NodeExpandVolume receives the secret, and no other call does",
+	Core, func(ctx SpecContext, t *Target) {
+		secret := t.Secret(ctx)
+		g := startWithData(ctx, t, ClassOptions{ExpandSecret: secret})
+		g.resize(ctx)
+		g.expectGrown(ctx)
+
+		By("reading the calls that the driver received")
+		if !t.Has(NodeExpandSecret) {
+			Expect(Now(ctx, g.backend.Calls)).To(PassNoSecretTo(nodeExpand))
+			t.Observe("the node-expand secret does not reach the driver")
+			return
+		}
+		Expect(Now(ctx, g.backend.Calls)).To(PassSecretOnlyTo(nodeExpand, secret))
+		t.Observe("the node-expand secret reaches the driver")
+	})
+
+var _ = Spec("expansion/secret-behind-gate", "With CSINodeExpandSecret switched on, the secret reaches the driver",
+	Core.BehindGate(NodeExpandSecret), func(ctx SpecContext, t *Target) {
+		secret := t.Secret(ctx)
+		g := startWithData(ctx, t, ClassOptions{ExpandSecret: secret})
+		g.resize(ctx)
+		g.expectGrown(ctx)
+		Expect(Now(ctx, g.backend.Calls)).To(PassSecretOnlyTo(nodeExpand, secret))
+		t.Observe("the node-expand secret reaches the driver once its gate is on")
+	})
+
+var _ = Spec("expansion/secret-wrong", "A wrong password stops the resize, and correcting it lets the same request complete",
+	Core.Slow(), func(ctx SpecContext, t *Target) {
+		login := t.Secret(ctx)
+		secret := login.WithWrongPassword(ctx)
+		g := startWithData(ctx, t, ClassOptions{BackendLogin: login, ExpandSecret: secret})
+		g.resize(ctx)
+
+		if !t.Has(NodeExpandSecret) {
+			g.expectSecretDropped(ctx)
+			t.Observe("a wrong password is never checked: the resize fails for want of any secret")
+			return
+		}
+		g.expectRefused(ctx, saysWrongCredentials)
+		By("correcting the Secret")
+		secret.CopyFrom(ctx, login)
+		g.expectGrown(ctx)
+		t.Observe("a wrong password stops the resize until the Secret is corrected")
+	})
+
+var _ = Spec("expansion/secret-missing", "An absent Secret is named in an event, and creating it lets the resize finish",
+	Core.Slow(), func(ctx SpecContext, t *Target) {
+		secret := t.AbsentSecret()
+		g := startWithData(ctx, t, ClassOptions{ExpandSecret: secret})
+		g.resize(ctx)
+
+		if !t.Has(NodeExpandSecret) {
+			g.expectGrown(ctx)
+			Expect(Now(ctx, g.backend.Calls)).To(PassNoSecretTo(nodeExpand))
+			t.Observe("an absent Secret does not hold up the resize")
+			return
+		}
+		g.expectRefused(ctx, secret.Namespace+"/"+secret.Name)
+		Expect(Now(ctx, g.backend.Calls)).NotTo(HaveCall(nodeExpand))
+		By("creating the Secret")
+		secret.Create(ctx)
+		g.expectGrown(ctx)
+		Expect(Now(ctx, g.backend.Calls)).To(PassSecretOnlyTo(nodeExpand, secret))
+		t.Observe("an absent Secret holds up the resize")
+	})
+
+var _ = Spec("expansion/secret-not-referenced", "A volume that needs the secret cannot grow without a reference to it, and loses nothing",
+	Core.Slow(), func(ctx SpecContext, t *Target) {
+		login := t.Secret(ctx)
+		g := startWithData(ctx, t, ClassOptions{BackendLogin: login})
+		g.resize(ctx)
+		g.expectSecretDropped(ctx)
+		if t.Has(NodeExpandSecret) {
+			t.Observe("a volume that needs the secret cannot grow if its class names none")
+			return
+		}
+		By("trying again with a class that names the secret")
+		g = startWithData(ctx, t, ClassOptions{BackendLogin: login, ExpandSecret: login})
+		g.resize(ctx)
+		g.expectSecretDropped(ctx)
+		t.Observe("a volume that needs the secret cannot grow, even if its class names it")
+	})
