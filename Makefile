@@ -1,10 +1,12 @@
 # `make help` lists the targets. Any flag of claimcheck can be set as CLAIMCHECK_<FLAG>.
 
-# Static, so that the same binary runs in the nodes; and one set of flags, so that all builds share a cache.
+# Static, so that the same binary runs in the nodes; and one set of flags, so that builds, tests and linters share a cache.
 export CGO_ENABLED := 0
-GO_FLAGS := -trimpath
+export GOFLAGS := -trimpath $(shell go env GOFLAGS)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 LDFLAGS = -s -w -X github.com/claimcheck/claimcheck/internal/buildinfo.version=$(VERSION)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+REPORTS ?= jobs/*
 
 # These reach claimcheck as variables, so no shell ever reads a label expression.
 ifdef K8S
@@ -14,9 +16,43 @@ ifdef LABELS
 e2e matrix: export CLAIMCHECK_LABEL_FILTER := $(LABELS)
 endif
 
-.PHONY: help build e2e matrix
+.PHONY: help build host e2e matrix versions report test test-cluster lint dist
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/claimcheck
-	go build $(GO_FLAGS) -ldflags '$(LDFLAGS)' -o bin/claimcheck ./cmd/claimcheck
+	go build -ldflags '$(LDFLAGS)' -o bin/claimcheck ./cmd/claimcheck
+
+host: ## Make sure that a container engine answers
+	@hack/setup-host.sh
+
+e2e: build ## Run the specs on one version [K8S=1.29] [LABELS=...]
+	@bin/claimcheck list >/dev/null
+	@hack/setup-host.sh
+	bin/claimcheck run
+
+matrix: build ## Run the specs on several versions [K8S=1.17-1.29] [LABELS=...]
+	@bin/claimcheck list --kubernetes= --versions "$${CLAIMCHECK_KUBERNETES:-all}" >/dev/null
+	@hack/setup-host.sh
+	bin/claimcheck matrix
+
+versions: build ## Print the minors of a range as JSON [K8S=all]
+	@bin/claimcheck list --versions '$(or $(K8S),all)' --output json
+
+report: build ## Merge report folders into report/ [REPORTS=jobs/*] [K8S=...]
+	bin/claimcheck report $(REPORTS) --out report
+
+test: ## Run every test that needs no cluster
+	go test $(TEST_FLAGS) -skip '^TestConformance$$' ./...
+
+test-cluster: build host ## Test claimcheck itself against real clusters; needs root
+	go test $(TEST_FLAGS) -tags cluster -count 1 -timeout 40m ./test/...
+
+lint: ## Run go vet, golangci-lint, actionlint and shellcheck
+	go vet -tags cluster ./...
+	hack/tool.sh golangci-lint run --build-tags cluster
+	hack/tool.sh shellcheck .ci/run hack/*.sh internal/images/node/entrypoint
+	hack/tool.sh actionlint
+
+dist: ## Build the release archives and their checksums in dist/ [PLATFORMS=linux-amd64 ...]
+	hack/dist.sh '$(VERSION)' '$(LDFLAGS)' $(PLATFORMS)

@@ -1,0 +1,47 @@
+name: claimcheck
+description: Run claimcheck's Kubernetes storage specs in a kind cluster, and fail unless they conform
+branding:
+  icon: hard-drive
+  color: green
+inputs:
+  kubernetes:
+    description: A minor version, a list such as 1.25,1.29, or a range. Quote it, or YAML reads 1.30 as 1.3
+    default: "1.29"
+  labels:
+    description: A label expression that selects specs; empty selects all
+    default: ""
+  report-dir:
+    description: The folder for the report and the evidence
+    default: claimcheck-report
+  artifact:
+    description: The name under which the report is uploaded; by default it follows from the versions
+    default: ""
+runs:
+  using: composite
+  steps:
+    # As steps in the caller's job, these must not replace the caller's Go. The runner's own fetches the toolchain that go.mod names.
+    - name: Build claimcheck
+      shell: bash
+      env:
+        GOTOOLCHAIN: auto
+      run: make -C "$GITHUB_ACTION_PATH" build host
+    - name: Run the specs
+      shell: bash
+      env:
+        CLAIMCHECK_KUBERNETES: ${{ inputs.kubernetes }}
+        CLAIMCHECK_LABEL_FILTER: ${{ inputs.labels }}
+        CLAIMCHECK_REPORT_DIR: ${{ inputs.report-dir }}
+      # Run from the workspace, where the caller's paths are; with exec, so that a cancelled job's signal reaches claimcheck.
+      run: exec "$GITHUB_ACTION_PATH/bin/claimcheck" matrix
+    - name: Show the summary
+      if: always()
+      shell: bash
+      env:
+        SUMMARY: ${{ inputs.report-dir }}/summary.md
+      run: if [ -f "$SUMMARY" ]; then cat "$SUMMARY" >>"$GITHUB_STEP_SUMMARY"; fi
+    - name: Upload the report
+      if: always()
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.artifact || format('claimcheck-{0}', inputs.kubernetes) }}
+        path: ${{ inputs.report-dir }}
