@@ -23,6 +23,8 @@ const (
 	// ParameterBackendCheck makes node expansion ask the backend for the true size. The node-expand
 	// secret must hold the "username" and "password" of the provisioner secret.
 	ParameterBackendCheck = names.ParameterBackendCheck
+	// ParameterQuota, if false, makes a volume a folder in the store's own filesystem.
+	ParameterQuota = names.ParameterQuota
 )
 
 // Annotations on a PersistentVolume. They are present but empty while no pod uses it.

@@ -10,6 +10,10 @@ const (
 
 	ParameterEncrypted    = "encrypted"
 	ParameterBackendCheck = "backendCheck"
+	ParameterAttach       = "attach"
+	ParameterQuota        = "quota"
+	ParameterMinSize      = "minSize"
+	ParameterSizeStep     = "sizeStep"
 
 	AnnotationDevice    = Driver + "/device"
 	AnnotationMountPath = Driver + "/mount-path"

@@ -60,12 +60,16 @@ func (c *controller) describe(req *csi.CreateVolumeRequest) (*store.Volume, erro
 	if err != nil {
 		return nil, err
 	}
-	capacity, err := capacityFor(req.GetCapacityRange())
+	capacity, err := capacityFor(req.GetCapacityRange(), options.sizeStep)
 	if err != nil {
 		return nil, err
 	}
+	if asked := req.GetCapacityRange().GetRequiredBytes(); asked < options.minSize {
+		return nil, status.Errorf(codes.OutOfRange, "%d bytes is less than the smallest volume, of %d", asked, options.minSize)
+	}
 	volume := &store.Volume{
 		ID: c.store.IDFor(req.GetName()), Name: req.GetName(), CapacityBytes: capacity, Encrypted: options.encrypted,
+		SizeStep: options.sizeStep, Folder: !options.quota, NoAttach: !options.attach,
 	}
 	if options.backendCheck {
 		username, password, err := credentialsFrom(req.GetSecrets())
@@ -99,7 +103,7 @@ func (c *controller) create(ctx context.Context, wanted *store.Volume, req *csi.
 		return 0, err
 	}
 	if !within(existing.CapacityBytes, req.GetCapacityRange()) ||
-		existing.Encrypted != wanted.Encrypted || (existing.Login == nil) != (wanted.Login == nil) {
+		existing.Encrypted != wanted.Encrypted || existing.Folder != wanted.Folder || (existing.Login == nil) != (wanted.Login == nil) {
 		return 0, status.Errorf(codes.AlreadyExists, "the volume %q exists with another size or other parameters", wanted.Name)
 	}
 	if existing.Login != nil {
@@ -169,12 +173,13 @@ func (c *controller) ControllerExpandVolume(ctx context.Context, req *csi.Contro
 	if wanted.GetRequiredBytes() == 0 && wanted.GetLimitBytes() == 0 {
 		return nil, status.Error(codes.InvalidArgument, "capacity_range is required")
 	}
-	capacity, err := capacityFor(wanted)
-	if err != nil {
-		return nil, err
-	}
-	response := &csi.ControllerExpandVolumeResponse{NodeExpansionRequired: true}
-	err = c.store.With(ctx, req.GetVolumeId(), func(volume *store.Volume) error {
+	response := &csi.ControllerExpandVolumeResponse{}
+	err := c.store.With(ctx, req.GetVolumeId(), func(volume *store.Volume) error {
+		capacity, err := capacityFor(wanted, volume.SizeStep)
+		if err != nil {
+			return err
+		}
+		response.NodeExpansionRequired = !volume.Folder
 		if volume.CapacityBytes < wanted.GetRequiredBytes() {
 			volume.CapacityBytes = capacity
 			if err := c.store.Put(volume); err != nil {

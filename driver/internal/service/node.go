@@ -57,7 +57,7 @@ func (n *node) NodeStageVolume(ctx context.Context, req *csi.NodeStageVolumeRequ
 		return nil, err
 	}
 	err := n.store.With(ctx, req.GetVolumeId(), func(volume *store.Volume) error {
-		if !volume.IsAttachedTo(n.name) {
+		if !volume.NoAttach && !volume.IsAttachedTo(n.name) {
 			return status.Errorf(codes.FailedPrecondition, "the volume %s is not attached to node %s", volume.ID, n.name)
 		}
 		mismatch := sameFilesystem(volume, req.GetVolumeCapability())
@@ -189,6 +189,10 @@ func (n *node) NodeExpandVolume(ctx context.Context, req *csi.NodeExpandVolumeRe
 		}
 		if mounted == nil {
 			return status.Errorf(codes.NotFound, "the volume %s is not mounted at %q", volume.ID, req.GetVolumePath())
+		}
+		if volume.Folder {
+			response.CapacityBytes = volume.CapacityBytes
+			return nil
 		}
 		// A publish path may be read-only where the staging path is not.
 		staged, err := n.stagedMount(volume)

@@ -5,6 +5,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
@@ -45,6 +46,9 @@ func (n *node) stage(ctx context.Context, volume *store.Volume, req *csi.NodeSta
 }
 
 func (n *node) openAndMount(ctx context.Context, volume *store.Volume, req *csi.NodeStageVolumeRequest) error {
+	if volume.Folder {
+		return n.bindFolder(volume, req.GetStagingTargetPath())
+	}
 	block, done, err := n.openImage(ctx, volume, req.GetSecrets())
 	if err != nil {
 		return err
@@ -64,6 +68,19 @@ func (n *node) openAndMount(ctx context.Context, volume *store.Volume, req *csi.
 		return err
 	}
 	return filesystem.MountDevice(block.Path, req.GetStagingTargetPath(), volume.Filesystem, wanted.GetMountFlags())
+}
+
+func (n *node) bindFolder(volume *store.Volume, path string) error {
+	if err := filesystem.Bind(n.store.ImagePath(volume.ID), path, false); err != nil {
+		return err
+	}
+	// Only the mount table knows what the store's device is called.
+	mounted, err := filesystem.MountAt(path)
+	if err != nil || mounted == nil {
+		return errors.Join(fmt.Errorf("finding the mount at %s", path), err, filesystem.Unmount(path))
+	}
+	volume.Stages[n.name].Device = mounted.Device.Path
+	return n.store.Put(volume)
 }
 
 // openImage returns the device for the filesystem. It may vanish after done, unless it is mounted.
@@ -130,7 +147,7 @@ func (n *node) closeImage(ctx context.Context, volume *store.Volume) error {
 		}
 	}
 	// After a forced detach, the image may rightly be in use on another node.
-	if len(volume.AttachedTo) > 0 && !volume.IsAttachedTo(n.name) {
+	if volume.Folder || len(volume.AttachedTo) > 0 && !volume.IsAttachedTo(n.name) {
 		return nil
 	}
 	return loop.WaitUnused(ctx, image.Path)

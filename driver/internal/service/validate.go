@@ -3,17 +3,14 @@
 package service
 
 import (
-	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/claimcheck/claimcheck/driver/internal/filesystem"
-	"github.com/claimcheck/claimcheck/driver/internal/names"
 )
 
 const (
@@ -59,8 +56,9 @@ func supported(capabilities ...*csi.VolumeCapability) error {
 	return nil
 }
 
-// capacityFor picks a size within the range.
-func capacityFor(wanted *csi.CapacityRange) (int64, error) {
+// capacityFor picks a size within the range that is a multiple of the step, if there is one.
+func capacityFor(wanted *csi.CapacityRange, step int64) (int64, error) {
+	step = max(step, capacityStep)
 	least, limit := wanted.GetRequiredBytes(), wanted.GetLimitBytes()
 	if least < 0 || limit < 0 || (limit > 0 && least > limit) {
 		return 0, status.Errorf(codes.InvalidArgument, "%d to %d bytes is no range", least, limit)
@@ -74,7 +72,7 @@ func capacityFor(wanted *csi.CapacityRange) (int64, error) {
 			least = min(least, limit/capacityStep*capacityStep)
 		}
 	}
-	size := max((least+capacityStep-1)/capacityStep*capacityStep, minCapacity)
+	size := max((least+step-1)/step*step, minCapacity)
 	if limit > 0 && size > limit {
 		return 0, status.Errorf(codes.OutOfRange, "the nearest possible size, %d bytes, is over the limit of %d", size, limit)
 	}
@@ -83,30 +81,4 @@ func capacityFor(wanted *csi.CapacityRange) (int64, error) {
 
 func within(size int64, wanted *csi.CapacityRange) bool {
 	return size >= wanted.GetRequiredBytes() && (wanted.GetLimitBytes() == 0 || size <= wanted.GetLimitBytes())
-}
-
-type parameters struct {
-	encrypted, backendCheck bool
-}
-
-func parseParameters(given map[string]string) (parameters, error) {
-	var parsed parameters
-	flags := map[string]*bool{
-		names.ParameterEncrypted:    &parsed.encrypted,
-		names.ParameterBackendCheck: &parsed.backendCheck,
-	}
-	for _, key := range slices.Sorted(maps.Keys(given)) {
-		flag, value := flags[key], given[key]
-		switch {
-		case strings.HasPrefix(key, "csi.storage.k8s.io/"):
-		case flag == nil:
-			return parsed, status.Errorf(codes.InvalidArgument, "unknown parameter %q: there are %q and %q",
-				key, names.ParameterEncrypted, names.ParameterBackendCheck)
-		case value != "true" && value != "false":
-			return parsed, status.Errorf(codes.InvalidArgument, `the parameter %q must be "true" or "false", and is %q`, key, value)
-		default:
-			*flag = value == "true"
-		}
-	}
-	return parsed, nil
 }

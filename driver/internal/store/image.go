@@ -41,6 +41,9 @@ func (s *Store) SizeImage(volume *Volume) (err error) {
 	if volume.GrowthHeld {
 		return nil
 	}
+	if volume.Folder {
+		return os.MkdirAll(s.ImagePath(volume.ID), 0o755)
+	}
 	flags := os.O_WRONLY
 	if volume.Filesystem == "" && !volume.HasLUKSHeader {
 		flags |= os.O_CREATE

@@ -148,10 +148,3 @@ func writeJSON[T identity | Volume](s *Store, path string, value T) error {
 	}
 	return errors.Join(dir.Sync(), dir.Close())
 }
-
-func removeIfPresent(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}

@@ -25,6 +25,10 @@ type Volume struct {
 	CapacityBytes int64 `json:"capacityBytes"`
 	GrowthHeld    bool  `json:"growthHeld,omitempty"`
 	Encrypted     bool  `json:"encrypted,omitempty"`
+	// Folder says that the image is a folder, with no size of its own.
+	Folder   bool  `json:"folder,omitempty"`
+	NoAttach bool  `json:"noAttach,omitempty"`
+	SizeStep int64 `json:"sizeStep,omitempty"`
 	// Login is set on volumes whose growth is checked with the backend.
 	Login *Login `json:"login,omitempty"`
 
@@ -101,7 +105,7 @@ func (s *Store) Remove(id ID) error {
 		}
 	}
 	for _, path := range append(paths, s.statePath(id)) {
-		if err := removeIfPresent(path); err != nil {
+		if err := os.RemoveAll(path); err != nil {
 			return err
 		}
 	}
