@@ -76,3 +76,10 @@ features:
   # kubeadm passes flags that etcd 3.4 may not know.
   recent-etcd:
     since: "1.30"
+
+# A fault is in every release before the last of `fixedIn`, apart from the listed patches and their successors.
+knownIssues:
+  static-csi-delete:
+    reference: https://github.com/kubernetes/kubernetes/pull/125767
+    # The first two are unmeasured: they are the first releases after the cherry-picks were merged.
+    fixedIn: [1.28.12, 1.29.7, 1.30.3]

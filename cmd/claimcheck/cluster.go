@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/engine"
 	"github.com/claimcheck/claimcheck/internal/progress"
 	"github.com/claimcheck/claimcheck/internal/runner"
+	"github.com/claimcheck/claimcheck/internal/target"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
@@ -32,19 +34,23 @@ func clusterName(given string, version versions.Version) string {
 }
 
 type clusterUpOptions struct {
-	node                              oneNodeFlags
-	name, profile, images, kubeconfig string
+	node                      oneNodeFlags
+	kind                      kindFlags
+	settings                  target.Settings
+	name, profile, kubeconfig string
 }
 
 func newClusterUpCommand() *cobra.Command {
 	var o clusterUpOptions
 	cmd := &cobra.Command{
-		Use: "up", Short: "Create a sealed cluster with the reference driver, and leave it running", Args: cobra.NoArgs,
+		Use: "up", Short: "Create a sealed cluster with the reference driver or your own, and leave it running", Args: cobra.NoArgs,
 		Example: "  claimcheck cluster up --kubernetes 1.29 --write-kubeconfig kubeconfig",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	o.node.add(cmd)
-	addImagesFlag(cmd, &o.images)
+	o.kind.add(cmd)
+	addScaleFlag(cmd, &o.settings)
+	addRegistryFlag(cmd, &o.settings)
 	cmd.Flags().StringVar(&o.name, "name", "", nameUsage)
 	cmd.Flags().StringVar(&o.profile, "profile", versions.DefaultProfile().Name, "the cluster profile, which sets feature gates")
 	cmd.Flags().StringVar(&o.kubeconfig, "write-kubeconfig", "", "write the kubeconfig to this `file`, unless it is someone else's")
@@ -64,33 +70,44 @@ func (o *clusterUpOptions) check() error {
 }
 
 func (o *clusterUpOptions) run(cmd *cobra.Command) error {
-	profile, err := versions.ProfileNamed(o.profile)
-	if err = errors.Join(err, o.check()); err != nil {
+	profile, profileErr := versions.ProfileNamed(o.profile)
+	options, optionsErr := o.settings.Options()
+	kind, kindErr := o.kind.read(options)
+	node, nodeErr := o.node.read()
+	if err := errors.Join(profileErr, optionsErr, kindErr, nodeErr, o.check()); err != nil {
 		return err
 	}
 	log := progress.New(cmd.ErrOrStderr())
 	ctx, stop := untilInterrupted(cmd.Context(), log)
 	defer stop()
-	kind, node, err := o.node.resolve(ctx, cmd, o.images, log)
+	if err := o.kind.connect(ctx, &kind, log); err != nil {
+		return err
+	}
+	node, err := o.node.resolve(ctx, cmd, kind.Images, node)
 	if err != nil {
 		return err
 	}
 	c := cluster.Cluster{Name: clusterName(o.name, node.Version), Cache: kind.Images.Cache, Log: log}
-	target, err := kind.Acquire(ctx, runner.Request{Node: node, Profile: profile, Name: c.Name, Log: log})
+	description, err := kind.Boot(ctx, runner.Request{Node: node, Profile: profile, Name: c.Name, Log: log})
 	if errors.Is(err, cluster.ErrExists) {
 		return err
 	}
 	if err == nil {
-		err = c.AwaitSystemPods(ctx)
+		err = c.AwaitSystemPods(ctx, options.Scale.Of(cluster.BootTimeout))
 	}
 	if err == nil && o.kubeconfig != "" {
-		target.Kubeconfig, err = o.kubeconfig, c.ExportKubeconfig(o.kubeconfig)
+		err = c.ExportKubeconfig(o.kubeconfig)
 	}
 	if err != nil {
 		return errors.Join(err, c.Down(ctx))
 	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s is up, with Kubernetes %s and the storage class %s.\nKubeconfig: %s\nRemove it with: claimcheck cluster down --name %s\n",
-		c.Name, target.Kubernetes, driver.StorageClass, target.Kubeconfig, c.Name)
+	c.Keep()
+	storage := "the storage class " + driver.StorageClass
+	if kind.Driver != nil {
+		storage = "the driver from " + kind.Driver.Path
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s is up, with Kubernetes %s and %s.\nKubeconfig: %s\nRemove it with: claimcheck cluster down --name %s\n",
+		c.Name, description.Kubernetes, storage, cmp.Or(o.kubeconfig, c.Kubeconfig()), c.Name)
 	return err
 }
 

@@ -22,7 +22,7 @@ func newDoctorCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			builder, err := newBuilder(cmd.Context(), progress.New(cmd.ErrOrStderr()))
+			builder, err := newBuilder(cmd.Context(), "", progress.New(cmd.ErrOrStderr()))
 			findings := []doctor.Finding{{Subject: "engine", Level: doctor.Problem, Text: fmt.Sprint(err)}}
 			if err == nil {
 				findings = doctor.Examine(cmd.Context(), builder, wanted)

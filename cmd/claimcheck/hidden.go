@@ -16,7 +16,7 @@ func newHiddenCommands() []*cobra.Command {
 	return []*cobra.Command{
 		agent,
 		{Use: worker.Command + " SPEC", Hidden: true, Args: cobra.ExactArgs(1),
-			RunE: func(_ *cobra.Command, args []string) error { return worker.Serve(args[0]) }},
+			RunE: func(cmd *cobra.Command, args []string) error { return worker.Serve(args[0], cmd.InOrStdin()) }},
 		{Use: cluster.KindCommand + " KUBECONFIG", Hidden: true, Args: cobra.ExactArgs(1),
 			RunE: func(cmd *cobra.Command, args []string) error { return cluster.CreateWithKind(cmd.InOrStdin(), args[0]) }},
 	}

@@ -2,26 +2,30 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
 
 	"github.com/spf13/cobra"
 
+	"github.com/claimcheck/claimcheck/driver"
 	"github.com/claimcheck/claimcheck/internal/catalog"
 	"github.com/claimcheck/claimcheck/internal/plan"
 	"github.com/claimcheck/claimcheck/internal/progress"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/runner"
+	"github.com/claimcheck/claimcheck/internal/target"
 )
 
 // jobFlags are those that run and matrix share.
 type jobFlags struct {
-	filter    results.Filter
-	procs     int
-	reportDir string
-	images    string
-	keep      bool
+	kind               kindFlags
+	settings           target.Settings
+	filter             results.Filter
+	procs              int
+	reportDir, require string
+	keep, dryRun       bool
 }
 
 func addFilterFlags(cmd *cobra.Command, filter *results.Filter) {
@@ -31,32 +35,56 @@ func addFilterFlags(cmd *cobra.Command, filter *results.Filter) {
 
 func (f *jobFlags) add(cmd *cobra.Command) {
 	addFilterFlags(cmd, &f.filter)
-	addImagesFlag(cmd, &f.images)
+	f.kind.add(cmd)
+	addScaleFlag(cmd, &f.settings)
+	addRegistryFlag(cmd, &f.settings)
+	flags := cmd.Flags()
+	flags.StringVar(&f.settings.StorageClass, "storage-class", "", "the class of your own driver; each spec works with a copy")
+	flags.StringVar(&f.settings.DriverConfig, "driver-config", "", "a `file` that describes your own driver, as claimcheck init writes it")
+	flags.StringVar(&f.require, "require", "", "fail the specs with these `labels` if they are unsupported")
+	flags.BoolVar(&f.settings.AllowDisruptive, "allow-disruptive", false, "in an existing cluster, also run the specs that act outside their namespace")
 	// Specs mostly wait, so many more than one can share a core.
-	cmd.Flags().IntVar(&f.procs, "procs", min(5*runtime.NumCPU(), 16), "how many specs run at once in a cluster")
-	cmd.Flags().StringVar(&f.reportDir, "report-dir", "report", "the folder for the report and the evidence")
-	cmd.Flags().BoolVar(&f.keep, "keep", false, "leave the clusters running")
+	flags.IntVar(&f.procs, "procs", min(5*runtime.NumCPU(), 16), "how many specs run at once in a cluster")
+	flags.StringVar(&f.reportDir, "report-dir", "report", "the folder for the report and the evidence")
+	flags.BoolVar(&f.keep, "keep", false, "leave the clusters running")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print the plan, and change nothing")
+}
+
+func (f *jobFlags) newJob(log progress.Log) (job runner.Job, err error) {
+	job = runner.Job{Specs: catalog.All(), Filter: f.filter, Flags: rerunFlags(f.settings), Procs: f.procs, Jobs: 1, ReportDir: f.reportDir, Log: log}
+	if job.Selected, err = plan.Select(job.Specs, f.filter); err != nil {
+		return job, err
+	}
+	if job.Required, err = plan.Required(job.Specs, job.Selected, f.require); err != nil {
+		return job, err
+	}
+	if f.procs < 1 {
+		return job, fmt.Errorf("--procs is %d; it has to be 1 or more", f.procs)
+	}
+	if f.reportDir == "" {
+		return job, errors.New("--report-dir is empty; name a folder")
+	}
+	job.Executable, err = os.Executable()
+	return job, err
 }
 
 // run checks the shared flags, lets complete choose the versions and clusters, and prints the verdict.
-func (f *jobFlags) run(cmd *cobra.Command, complete func(context.Context, *runner.Job) error) (err error) {
-	job := runner.Job{Specs: catalog.All(), Filter: f.filter, Procs: f.procs, Jobs: 1, ReportDir: f.reportDir, Log: progress.New(cmd.ErrOrStderr())}
-	if job.Selected, err = plan.Select(job.Specs, f.filter); err != nil {
+func (f *jobFlags) run(cmd *cobra.Command, complete func(context.Context, *runner.Job, target.Options) error) error {
+	job, err := f.newJob(progress.New(cmd.ErrOrStderr()))
+	if err != nil {
 		return err
 	}
-	if f.procs < 1 {
-		return fmt.Errorf("--procs is %d; it has to be 1 or more", f.procs)
-	}
-	if f.reportDir == "" {
-		return fmt.Errorf("--report-dir is empty; name a folder")
-	}
-	if job.Executable, err = os.Executable(); err != nil {
+	options, err := readSettings(f.settings, job.Log)
+	if err != nil {
 		return err
 	}
 	ctx, stop := untilInterrupted(cmd.Context(), job.Log)
 	defer stop()
-	if err := complete(ctx, &job); err != nil {
+	if err := complete(ctx, &job, options); err != nil {
 		return err
+	}
+	if f.dryRun {
+		return printPlan(cmd.OutOrStdout(), job)
 	}
 	file, err := job.Run(ctx)
 	if err != nil {
@@ -64,4 +92,24 @@ func (f *jobFlags) run(cmd *cobra.Command, complete func(context.Context, *runne
 	}
 	printFailures(cmd.OutOrStdout(), file, f.reportDir)
 	return conclude(cmd, results.Judge(file, false), f.reportDir)
+}
+
+// useKind gives the job new clusters. A dry run does not touch the engine, and so leaves Images nil.
+func (f *jobFlags) useKind(ctx context.Context, job *runner.Job, options target.Options) (runner.Kind, error) {
+	switch installs := f.kind.install != ""; {
+	case installs && !options.NamesClass():
+		return runner.Kind{}, errors.New("--install needs the class to test: give --storage-class, or name one in a --driver-config")
+	case !installs && (options.NamesClass() || f.settings.DriverConfig != ""):
+		return runner.Kind{}, errors.New("--storage-class and --driver-config describe your own driver; " +
+			"say where it runs with `run --kubeconfig FILE`, or how to install it with --install")
+	case !installs:
+		options.StorageClass, job.Driver = driver.StorageClass, driver.Name
+	}
+	kind, err := f.kind.read(options)
+	if err == nil && !f.dryRun {
+		err = f.kind.connect(ctx, &kind, job.Log)
+	}
+	kind.Keep = f.keep
+	job.Clusters = kind
+	return kind, err
 }

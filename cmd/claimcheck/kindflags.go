@@ -9,10 +9,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/claimcheck/claimcheck/internal/cache"
+	"github.com/claimcheck/claimcheck/internal/cluster"
 	"github.com/claimcheck/claimcheck/internal/engine"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/progress"
 	"github.com/claimcheck/claimcheck/internal/runner"
+	"github.com/claimcheck/claimcheck/internal/target"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
@@ -21,8 +23,8 @@ func addImagesFlag(cmd *cobra.Command, source *string) {
 }
 
 // newBuilder is the first thing to touch the engine, so arguments are checked before it.
-func newBuilder(ctx context.Context, log progress.Log) (*images.Builder, error) {
-	builder := &images.Builder{Stock: images.PinnedStock, Log: log}
+func newBuilder(ctx context.Context, registry string, log progress.Log) (*images.Builder, error) {
+	builder := &images.Builder{Registry: registry, Log: log}
 	var err error
 	if builder.Engine, err = engine.Inspect(ctx); err != nil {
 		return nil, err
@@ -34,16 +36,44 @@ func newBuilder(ctx context.Context, log progress.Log) (*images.Builder, error) 
 	return builder, err
 }
 
-func newKind(ctx context.Context, source string, log progress.Log) (runner.Kind, error) {
-	parsed, err := images.ParseSource(source)
-	if err != nil {
-		return runner.Kind{}, err
+// kindFlags say what goes into new clusters.
+type kindFlags struct {
+	images, install string
+	loadImages      []string
+	openNetwork     bool
+}
+
+func (f *kindFlags) add(cmd *cobra.Command) {
+	addImagesFlag(cmd, &f.images)
+	cmd.Flags().StringVar(&f.install, "install", "", "install your own driver from this `path`: a folder of manifests, or a script that is given KUBECONFIG")
+	cmd.Flags().StringSliceVar(&f.loadImages, "load-image", nil, "load this `image` from the local engine into the nodes; can be repeated")
+	cmd.Flags().BoolVar(&f.openNetwork, "open-network", false, "let the cluster reach the outside, for a driver whose backend is there")
+}
+
+// read checks the flags without the engine.
+func (f *kindFlags) read(options target.Options) (kind runner.Kind, err error) {
+	kind = runner.Kind{Open: f.openNetwork, Options: options}
+	if kind.Source, err = images.ParseSource(f.images); err == nil && f.install != "" {
+		kind.Driver, err = cluster.ReadDriver(f.install)
 	}
-	builder, err := newBuilder(ctx, log)
-	if err == nil && builder.Engine.Rootless() {
-		err = errors.New("the Docker engine is rootless, and the reference driver needs loop devices; use an engine that runs as root")
+	return kind, err
+}
+
+func (f *kindFlags) connect(ctx context.Context, kind *runner.Kind, log progress.Log) (err error) {
+	if kind.Images, err = newBuilder(ctx, kind.Options.Registry, log); err != nil {
+		return err
 	}
-	return runner.Kind{Images: builder, Source: parsed}, err
+	if kind.Images.Engine.Rootless() {
+		return errors.New("the Docker engine is rootless, and the nodes need loop devices and mounts; use an engine that runs as root")
+	}
+	for _, name := range f.loadImages {
+		image, err := kind.Images.Local(ctx, name)
+		if err != nil {
+			return fmt.Errorf("--load-image: %w", err)
+		}
+		kind.Load = append(kind.Load, image)
+	}
+	return nil
 }
 
 // oneNodeFlags choose the version of a single cluster.
@@ -54,22 +84,24 @@ func (f *oneNodeFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.nodeImage, "node-image", "", "a kind node image of your own; its version is read from it")
 }
 
-func (f *oneNodeFlags) resolve(ctx context.Context, cmd *cobra.Command, source string, log progress.Log) (runner.Kind, images.Node, error) {
+// read checks the flags without the engine.
+func (f *oneNodeFlags) read() (node images.Node, err error) {
 	parse := versions.Parse
 	if f.nodeImage != "" {
 		parse = versions.ParseOpen
 	}
-	version, err := parse(f.kubernetes)
-	if err != nil {
-		return runner.Kind{}, images.Node{}, err
+	node.Version, err = parse(f.kubernetes)
+	return node, err
+}
+
+// resolve replaces the node with the user's own image, if there is one.
+func (f *oneNodeFlags) resolve(ctx context.Context, cmd *cobra.Command, builder *images.Builder, named images.Node) (images.Node, error) {
+	if f.nodeImage == "" {
+		return named, nil
 	}
-	kind, err := newKind(ctx, source, log)
-	if err != nil || f.nodeImage == "" {
-		return kind, images.Node{Version: version}, err
+	node, err := builder.CustomNode(ctx, f.nodeImage)
+	if err == nil && cmd.Flags().Changed("kubernetes") && node.Version != named.Version {
+		err = fmt.Errorf("--node-image %s has Kubernetes %s, not %s; leave out --kubernetes", f.nodeImage, node.Version.Minor, named.Version.Minor)
 	}
-	node, err := kind.Images.CustomNode(ctx, f.nodeImage)
-	if err == nil && cmd.Flags().Changed("kubernetes") && node.Version != version {
-		err = fmt.Errorf("--node-image %s has Kubernetes %s, not %s; leave out --kubernetes", f.nodeImage, node.Version.Minor, version.Minor)
-	}
-	return kind, node, err
+	return node, err
 }

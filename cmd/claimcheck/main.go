@@ -62,7 +62,8 @@ Exit status: 0 if everything selected conforms, 1 if a spec failed, 2 if there i
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(newRunCommand(), newMatrixCommand(), newReportCommand(), newDiffCommand(), newListCommand(),
-		newClusterCommand(), newDoctorCommand(), newVersionCommand())
+		newInitCommand(), newRBACCommand(), newImagesCommand(), newCleanCommand(), newClusterCommand(), newDoctorCommand(), newVersionCommand())
+	addCompletions(root)
 	root.AddCommand(newHiddenCommands()...)
 	return root
 }

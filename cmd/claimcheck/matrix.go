@@ -9,6 +9,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/runner"
+	"github.com/claimcheck/claimcheck/internal/target"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
@@ -31,7 +32,9 @@ Exit status: 0 if everything selected conforms, 1 if a spec failed, 2 if there i
 		Example: "  claimcheck matrix --kubernetes 1.25,1.29\n  claimcheck matrix --kubernetes all --jobs 2 --resume",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return o.run(cmd, func(ctx context.Context, job *runner.Job) error { return o.complete(ctx, cmd, job) })
+			return o.run(cmd, func(ctx context.Context, job *runner.Job, options target.Options) error {
+				return o.complete(ctx, cmd, job, options)
+			})
 		},
 	}
 	o.add(cmd)
@@ -44,7 +47,7 @@ Exit status: 0 if everything selected conforms, 1 if a spec failed, 2 if there i
 	return cmd
 }
 
-func (o *matrixOptions) complete(ctx context.Context, cmd *cobra.Command, job *runner.Job) error {
+func (o *matrixOptions) complete(ctx context.Context, cmd *cobra.Command, job *runner.Job, options target.Options) error {
 	if o.jobs < 1 {
 		return fmt.Errorf("--jobs is %d; it has to be 1 or more", o.jobs)
 	}
@@ -55,7 +58,10 @@ func (o *matrixOptions) complete(ctx context.Context, cmd *cobra.Command, job *r
 	if len(o.nodeImages) > 0 && !cmd.Flags().Changed("kubernetes") {
 		selected = nil
 	}
-	kind, err := newKind(ctx, o.images, job.Log)
+	if o.dryRun && len(o.nodeImages) > 0 {
+		return errDryNodeImage
+	}
+	kind, err := o.useKind(ctx, job, options)
 	if err != nil {
 		return err
 	}
@@ -67,8 +73,7 @@ func (o *matrixOptions) complete(ctx context.Context, cmd *cobra.Command, job *r
 		}
 		custom = append(custom, node)
 	}
-	kind.Keep = o.keep
-	job.Clusters, job.Jobs, job.Resume, job.AllowUnavailable = kind, o.jobs, o.resume, o.allowUnavailable
+	job.Jobs, job.Resume, job.AllowUnavailable = o.jobs, o.resume, o.allowUnavailable
 	job.Nodes, err = matrixNodes(selected, custom)
 	return err
 }

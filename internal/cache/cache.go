@@ -57,19 +57,22 @@ func (d Dir) Path(elements ...string) string {
 	return filepath.Join(append([]string{string(d)}, elements...)...)
 }
 
+// LockOf is the file that is locked while a scratch folder is in use.
+func LockOf(scratch string) string { return scratch + ".lock" }
+
 // Exclusively runs work while no other process works on the same name, and gives it an empty scratch folder.
 func (d Dir) Exclusively(ctx context.Context, name string, work func(scratch string) error) (err error) {
 	if err := os.MkdirAll(d.Path("work"), 0o755); err != nil {
 		return err
 	}
-	lock := flock.New(d.Path("work", name+".lock"))
+	scratch := d.Path("work", name)
+	lock := flock.New(LockOf(scratch))
 	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, lock.Unlock()) }()
 
 	// A killed build may have left its folder.
-	scratch := d.Path("work", name)
 	if err := os.RemoveAll(scratch); err != nil {
 		return err
 	}

@@ -9,20 +9,43 @@ import (
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
-// The variables through which specs learn their target, under claimcheck and under `go test` alike.
+// EvidenceDirVariable names the folder for a failed spec's evidence, under claimcheck and under `go test` alike.
+const EvidenceDirVariable = "CLAIMCHECK_EVIDENCE_DIR"
+
+// The names of the Ginkgo report entries through which a spec says more than pass or fail.
 const (
-	KubeconfigVariable  = "CLAIMCHECK_KUBECONFIG"
-	EvidenceDirVariable = "CLAIMCHECK_EVIDENCE_DIR"
+	ObservedEntry   = "observed"
+	RemarkEntry     = "remark"
+	KnownIssueEntry = "known issue"
 )
 
-// ObservedEntry names the Ginkgo report entry that says which behaviour was seen.
-const ObservedEntry = "observed"
+// Need is something that a spec cannot run without, and that a target may lack.
+type Need string
+
+// The needs. Those that a driver config can claim are spelt as its keys.
+const (
+	CSI                 Need = "csi"
+	Attach              Need = "attach"
+	Expansion           Need = "expansion"
+	NodeExpansion       Need = "nodeExpansion"
+	KnownExpandSecret   Need = "knownExpandSecret"
+	CheckedExpandSecret Need = "checkedExpandSecret"
+	GrowthWithoutSecret Need = "growthWithoutSecret"
+	GrowthInThisVersion Need = "growthInThisVersion"
+	Inspection          Need = "inspection"
+	VolumeList          Need = "listVolumes"
+	MountStatus         Need = "mountStatus"
+	NFS                 Need = "nfs"
+	TwoNodes            Need = "twoNodes"
+	ClusterWide         Need = "clusterWide"
+)
 
 // Spec describes a spec without running it.
 type Spec struct {
 	ID          string   `json:"id"`
 	Description string   `json:"description"`
 	Labels      []string `json:"labels"`
+	Needs       []Need   `json:"-"`
 	// Gate is set if the spec is about a feature while it is still behind its gate.
 	Gate versions.Feature `json:"-"`
 	// Slow specs start first, so that they do not run alone at the end.
@@ -42,6 +65,16 @@ func Register(spec Spec) {
 // All lists the specs by ID.
 func All() []Spec {
 	return slices.SortedFunc(slices.Values(registered), func(a, b Spec) int { return strings.Compare(a.ID, b.ID) })
+}
+
+// Labels lists the labels that the specs have, sorted.
+func Labels(specs []Spec) []string {
+	var labels []string
+	for _, spec := range specs {
+		labels = append(labels, spec.Labels...)
+	}
+	slices.Sort(labels)
+	return slices.Compact(labels)
 }
 
 // Find looks a spec up by its ID.
@@ -66,8 +99,7 @@ func (s Spec) NotApplicable(v versions.Version) string {
 	return fmt.Sprintf("this version has no %s gate", s.Gate.Gate())
 }
 
-// Suits reports whether the spec can run in a cluster with this profile.
-func (s Spec) Suits(profile versions.Profile) bool {
+func (s Spec) suits(profile versions.Profile) bool {
 	if s.Gate == "" {
 		return len(profile.Enable) == 0
 	}
@@ -77,7 +109,7 @@ func (s Spec) Suits(profile versions.Profile) bool {
 // Profile is the first profile that suits the spec.
 func (s Spec) Profile() versions.Profile {
 	profiles := versions.Profiles()
-	i := slices.IndexFunc(profiles, s.Suits)
+	i := slices.IndexFunc(profiles, s.suits)
 	if i < 0 {
 		panic(fmt.Sprintf("kind-config/profiles.yaml has no profile for %s", s.ID))
 	}

@@ -1,11 +1,10 @@
-// Package cluster creates and removes sealed kind clusters with the reference driver installed.
+// Package cluster creates and removes sealed kind clusters with a driver installed.
 package cluster
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"time"
@@ -16,11 +15,14 @@ import (
 	"github.com/claimcheck/claimcheck/internal/engine"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/poll"
+	"github.com/claimcheck/claimcheck/internal/presence"
 	"github.com/claimcheck/claimcheck/internal/progress"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
-const bootTimeout = 8 * time.Minute
+// BootTimeout is the usual limit on creating a cluster.
+const BootTimeout = 8 * time.Minute
 
 // A node's host name is the cluster's name and a role, and has to fit in 63 characters.
 var namePattern = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?$`)
@@ -37,6 +39,13 @@ type Options struct {
 	Version versions.Version
 	Profile versions.Profile
 	Images  images.Set
+	// CustomNode says that the node image is the user's own, and Open that the network has a way out.
+	CustomNode, Open bool
+	// Driver, if set, takes the place of the reference driver. Load are images for it.
+	Driver *Driver
+	Load   []images.Image
+	// Timeout limits the whole creation.
+	Timeout time.Duration
 	// Executable is the claimcheck binary, which is run again to call kind.
 	Executable string
 }
@@ -57,6 +66,15 @@ func (c Cluster) Kubeconfig() string { return filepath.Join(c.dir(), "kubeconfig
 
 func (c Cluster) dir() string { return c.Cache.Path("clusters", c.Name) }
 
+// mark is held by the process that is to remove the cluster again.
+func (c Cluster) mark() string { return filepath.Join(c.dir(), "run.lock") }
+
+// Keep lets the cluster outlive this process without counting as a leftover.
+func (c Cluster) Keep() { presence.Unmark(c.mark()) }
+
+// Run is the state of the run that is to remove the cluster. It is presence.Unmarked for one that is kept, or is another user's.
+func (c Cluster) Run() presence.State { return presence.Of(c.mark()) }
+
 func (c Cluster) controlPlane() engine.Container { return engine.Container(c.Name + "-control-plane") }
 
 func (c Cluster) nodes() []engine.Container {
@@ -66,13 +84,13 @@ func (c Cluster) nodes() []engine.Container {
 // Up creates the cluster, whose name must be free, and returns once it can run specs. After any error but ErrExists, call Down.
 func (c Cluster) Up(ctx context.Context, options Options) (kube.Description, error) {
 	var description kube.Description
-	ctx, cancel := context.WithTimeoutCause(ctx, bootTimeout, fmt.Errorf("the cluster was not ready within %s", bootTimeout))
+	ctx, cancel := poll.Within(ctx, options.Timeout)
 	defer cancel()
 
 	if err := c.Log.Step("booting "+c.Name, func() error { return c.boot(ctx, options) }); err != nil {
 		return description, errors.Join(context.Cause(ctx), err)
 	}
-	err := c.Log.Step("installing the reference driver", func() (err error) {
+	err := c.Log.Step("installing "+options.Driver.String(), func() (err error) {
 		description, err = c.install(ctx, options)
 		return err
 	})
@@ -81,34 +99,15 @@ func (c Cluster) Up(ctx context.Context, options Options) (kube.Description, err
 
 // boot furnishes the nodes while kubeadm works, since neither has to wait for the other.
 func (c Cluster) boot(ctx context.Context, options Options) error {
-	store, err := c.createNetworkAndStore(ctx)
-	if err != nil {
-		return err
+	if err := presence.Mark(c.mark()); err != nil {
+		return fmt.Errorf("%w: %w", ErrExists, err)
 	}
-	if err := os.MkdirAll(c.dir(), 0o700); err != nil {
+	store, err := c.createNetworkAndStore(ctx, options.Open)
+	if err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return c.runKind(ctx, options, store) })
-	group.Go(func() error { return c.furnishNodes(ctx, options.Images) })
+	group.Go(func() error { return c.furnishNodes(ctx, options) })
 	return group.Wait()
-}
-
-// await polls until check passes. If time runs out, the error holds what it last said.
-func await(ctx context.Context, what string, check func() error) error {
-	var last error
-	for {
-		err := check()
-		if err == nil {
-			return nil
-		}
-		if last == nil || ctx.Err() == nil {
-			last = err
-		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("waiting for %s: %w; last seen: %w", what, context.Cause(ctx), last)
-		case <-time.After(300 * time.Millisecond):
-		}
-	}
 }

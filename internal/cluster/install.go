@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -16,19 +16,20 @@ import (
 	"github.com/claimcheck/claimcheck/driver/inspect"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/poll"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
 func (c Cluster) install(ctx context.Context, options Options) (kube.Description, error) {
 	var description kube.Description
-	client, err := kube.Connect(c.Kubeconfig())
+	client, err := kube.Connect(c.Kubeconfig(), "")
 	if err != nil {
 		return description, err
 	}
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return c.installDriver(groupCtx, client, options) })
-	group.Go(func() error { return c.supplyRecyclerImage(groupCtx, options.Images.Workload.Name) })
+	group.Go(func() error { return c.supplyRecyclerImage(groupCtx, options.Images.Recycler.Name) })
 	group.Go(func() (err error) {
 		description, err = c.describe(groupCtx, client, options)
 		return err
@@ -40,6 +41,34 @@ func (c Cluster) install(ctx context.Context, options Options) (kube.Description
 }
 
 func (c Cluster) installDriver(ctx context.Context, client *kube.Client, options Options) error {
+	// Sidecars exit if they cannot reach the API's Service, and would then sit out a restart delay.
+	for _, node := range c.nodes() {
+		if err := poll.Until(ctx, "kube-proxy's rules on "+string(node), func() error {
+			_, err := node.Exec(ctx, "sh", "-c", "{ iptables-nft-save; iptables-legacy-save; } 2>/dev/null | grep -q 'KUBE-SEP.*:6443'")
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	install := c.installReference
+	if options.Driver != nil {
+		install = c.installUsers
+	}
+	if err := install(ctx, client, options); err != nil {
+		return err
+	}
+	return poll.Until(ctx, "the nodes, and the account that the recycler runs under", func() error {
+		_, err := client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
+		for _, name := range c.nodes() {
+			if node, getErr := client.CoreV1().Nodes().Get(ctx, string(name), metav1.GetOptions{}); getErr != nil || !kube.TakesPods(*node) {
+				err = errors.Join(err, getErr, fmt.Errorf("%s takes no pods yet", name))
+			}
+		}
+		return err
+	})
+}
+
+func (c Cluster) installReference(ctx context.Context, client *kube.Client, options Options) error {
 	set := options.Images
 	objects, err := driver.Objects(driver.Install{
 		Image: set.Driver.Name, ProvisionerImage: set.Provisioner.Name, ResizerImage: set.Resizer.Name, RegistrarImage: set.Registrar.Name,
@@ -48,24 +77,15 @@ func (c Cluster) installDriver(ctx context.Context, client *kube.Client, options
 	if err != nil {
 		return err
 	}
-	// Sidecars exit if they cannot reach the API's Service, and would then sit out a restart delay.
-	for _, node := range c.nodes() {
-		if err := await(ctx, "kube-proxy's rules on "+string(node), func() error {
-			_, err := node.Exec(ctx, "sh", "-c", "{ iptables-nft-save; iptables-legacy-save; } 2>/dev/null | grep -q 'KUBE-SEP.*:6443'")
-			return err
-		}); err != nil {
-			return err
-		}
-	}
 	for _, object := range objects {
 		if err := client.Resources.Create(ctx, object); err != nil {
 			return fmt.Errorf("creating %T %s: %w", object, object.GetName(), err)
 		}
 	}
-	return await(ctx, "the reference driver", func() error { return c.checkReady(ctx, client) })
+	return poll.Until(ctx, "the reference driver", func() error { return c.checkReference(ctx, client) })
 }
 
-func (c Cluster) checkReady(ctx context.Context, client *kube.Client) error {
+func (c Cluster) checkReference(ctx context.Context, client *kube.Client) error {
 	for _, node := range c.nodes() {
 		registered, err := client.StorageV1().CSINodes().Get(ctx, string(node), metav1.GetOptions{})
 		if err != nil {
@@ -74,10 +94,6 @@ func (c Cluster) checkReady(ctx context.Context, client *kube.Client) error {
 		if !slices.ContainsFunc(registered.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == driver.Name }) {
 			return fmt.Errorf("the driver is not registered on %s", node)
 		}
-	}
-	// The recycler's pod runs under this account.
-	if _, err := client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{}); err != nil {
-		return err
 	}
 	if err := checkPodsReady(ctx, client, driver.Namespace); err != nil {
 		return err
@@ -92,28 +108,31 @@ func checkPodsReady(ctx context.Context, client *kube.Client, namespace string) 
 		return err
 	}
 	for _, pod := range pods.Items {
-		if !kube.PodReady(&pod) {
-			err = errors.Join(err, errors.New(kube.SummarizePod(&pod)))
+		if missing := kube.MissingImage(&pod); missing != "" {
+			return poll.Hopeless{Err: fmt.Errorf("%s\nPull or build it on this machine, and give it with --load-image; its imagePullPolicy must not be Always", missing)}
+		}
+		if !kube.PodReady(&pod) && pod.Status.Phase != corev1.PodSucceeded {
+			err = errors.Join(err, errors.New(kube.Summarize(&pod)))
 		}
 	}
 	return err
 }
 
 // AwaitSystemPods waits for what no spec needs but a person expects, such as DNS.
-func (c Cluster) AwaitSystemPods(ctx context.Context) error {
-	client, err := kube.Connect(c.Kubeconfig())
+func (c Cluster) AwaitSystemPods(ctx context.Context, limit time.Duration) error {
+	client, err := kube.Connect(c.Kubeconfig(), "")
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, bootTimeout)
+	ctx, cancel := poll.Within(ctx, limit)
 	defer cancel()
-	return await(ctx, "the pods of kube-system", func() error { return checkPodsReady(ctx, client, metav1.NamespaceSystem) })
+	return poll.Until(ctx, "the pods of kube-system", func() error { return checkPodsReady(ctx, client, metav1.NamespaceSystem) })
 }
 
 // describe asks the cluster and its nodes, since the engine may not share this machine's kernel.
 func (c Cluster) describe(ctx context.Context, client *kube.Client, options Options) (kube.Description, error) {
 	set := options.Images
-	description := kube.Description{Profile: options.Profile.Name, DriverImage: set.Driver.Name, WorkloadImage: set.Workload.Name}
+	description := kube.Description{Profile: options.Profile.Name, CustomNode: options.CustomNode, DriverImage: set.Driver.Name, WorkloadImage: set.Workload.Name}
 	for _, node := range c.nodes() {
 		description.Nodes = append(description.Nodes, string(node))
 	}
@@ -125,23 +144,19 @@ func (c Cluster) describe(ctx context.Context, client *kube.Client, options Opti
 	if booted, err := versions.OfRelease(server.GitVersion); err != nil || booted.Minor != options.Version.Minor {
 		return description, fmt.Errorf("the image for Kubernetes %s booted %s", options.Version.Minor, server.GitVersion)
 	}
-	var node *corev1.Node
-	if node, err = client.CoreV1().Nodes().Get(ctx, string(c.controlPlane()), metav1.GetOptions{}); err != nil {
-		return description, err
-	}
 	environment := &description.Environment
-	*environment = results.Environment{
-		Runtime: strings.Replace(node.Status.NodeInfo.ContainerRuntimeVersion, "://", " ", 1),
-		Kernel:  node.Status.NodeInfo.KernelVersion, ImageSource: string(set.Source),
-	}
-	for _, sidecar := range []images.Sidecar{set.Provisioner, set.Resizer, set.Registrar} {
-		environment.Sidecars = append(environment.Sidecars, results.Sidecar{Name: sidecar.Program, Version: sidecar.Version})
-	}
+	environment.ImageSource = string(set.Source)
 	if environment.NFSClient, err = c.chooseNFSClient(ctx); err != nil {
 		return description, err
 	}
 	if environment.Cgroup, err = c.controlPlane().Exec(ctx, "sh", "-c", "[ -e /sys/fs/cgroup/cgroup.controllers ] && echo v2 || echo v1"); err != nil {
 		return description, err
+	}
+	if options.Driver != nil {
+		return description, nil
+	}
+	for _, sidecar := range []images.Sidecar{set.Provisioner, set.Resizer, set.Registrar} {
+		environment.Sidecars = append(environment.Sidecars, results.Sidecar{Name: sidecar.Program, Version: sidecar.Version})
 	}
 	environment.Encryption, err = c.controlPlane().Exec(ctx, agentPath, "agent", "driver", "encryption-backend")
 	return description, err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/engine"
 	"github.com/claimcheck/claimcheck/internal/images"
+	"github.com/claimcheck/claimcheck/internal/poll"
 )
 
 const (
@@ -28,7 +29,7 @@ const (
 )
 
 // furnishNodes gives each node its neighbours' addresses, the agent and the images, once kind has started it.
-func (c Cluster) furnishNodes(ctx context.Context, set images.Set) error {
+func (c Cluster) furnishNodes(ctx context.Context, options Options) error {
 	var addresses []netip.Addr
 	for _, node := range c.nodes() {
 		address, err := awaitStart(ctx, node)
@@ -43,17 +44,17 @@ func (c Cluster) furnishNodes(ctx context.Context, set images.Set) error {
 			if err := c.connect(ctx, index, addresses); err != nil {
 				return err
 			}
-			if err := installAgent(ctx, node, set.Agent); err != nil {
+			if err := installAgent(ctx, node, options.Images.Agent); err != nil {
 				return err
 			}
-			return c.loadImages(node, set.ForPods())
+			return c.loadImages(node, append(options.Images.ForPods(), options.Load...))
 		})
 	}
 	return group.Wait()
 }
 
 func awaitStart(ctx context.Context, node engine.Container) (netip.Addr, error) {
-	if err := await(ctx, "containerd on "+string(node), func() error {
+	if err := poll.Until(ctx, "containerd on "+string(node), func() error {
 		_, err := node.Exec(ctx, "test", "-S", "/run/containerd/containerd.sock")
 		return err
 	}); err != nil {

@@ -6,23 +6,25 @@ import (
 	"slices"
 
 	"github.com/google/go-containerregistry/pkg/name"
+
+	"github.com/claimcheck/claimcheck/internal/poll"
 )
 
 const recyclerImagePattern = `(registry\.k8s\.io|k8s\.gcr\.io)/(build-image/)?debian-base:([a-z]+-)?v[0-9]+\.[0-9]+\.[0-9]+|busybox:1\.[0-9]+`
 
-// supplyRecyclerImage gives BusyBox the name of the image that the controller
+// supplyRecyclerImage gives an image of ours the name of the image that the controller
 // manager's built-in recycler pod asks for, so that the pod runs unchanged in a
 // sealed cluster. The name varies by patch release, so it is read from the binary.
-func (c Cluster) supplyRecyclerImage(ctx context.Context, busybox string) error {
+func (c Cluster) supplyRecyclerImage(ctx context.Context, image string) error {
 	var found string
-	if err := await(ctx, "the name of the recycler's image in kube-controller-manager", func() (err error) {
+	if err := poll.Until(ctx, "the name of the recycler's image in kube-controller-manager", func() (err error) {
 		const script = `LC_ALL=C grep -aoE "$1" "/proc/$(pgrep --oldest '^kube-controller')/exe"`
 		found, err = c.controlPlane().Exec(ctx, "sh", "-c", script, "sh", recyclerImagePattern)
 		return err
 	}); err != nil {
 		return err
 	}
-	command := append([]string{"ctr", "--namespace=k8s.io", "images", "tag", "--force", busybox}, recyclerImageNames(found)...)
+	command := append([]string{"ctr", "--namespace=k8s.io", "images", "tag", "--force", image}, recyclerImageNames(found)...)
 	for _, node := range c.nodes() {
 		if _, err := node.Exec(ctx, command...); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -61,12 +62,12 @@ func (c Cluster) CheckNameIsFree(ctx context.Context) error {
 }
 
 // createNetworkAndStore returns the store's path on the engine's machine.
-func (c Cluster) createNetworkAndStore(ctx context.Context) (string, error) {
+func (c Cluster) createNetworkAndStore(ctx context.Context, open bool) (string, error) {
 	// A creation that was cut short could finish after Down has looked.
 	ctx = context.WithoutCancel(ctx)
 	label := "--label=" + ownerLabel + "=" + c.Name
 	// Not --internal, which would also cut off the API server's port. The nodes seal themselves.
-	if _, err := engine.Docker(ctx, "network", "create", label, "--opt=com.docker.network.bridge.enable_ip_masquerade=false", c.Name); err != nil {
+	if _, err := engine.Docker(ctx, "network", "create", label, "--opt=com.docker.network.bridge.enable_ip_masquerade="+strconv.FormatBool(open), c.Name); err != nil {
 		if strings.Contains(err.Error(), "already exists") {
 			return "", fmt.Errorf("%w, or a Docker network does; choose another --name", ErrExists)
 		}
@@ -86,8 +87,11 @@ func (c Cluster) Down(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), downTimeout)
 	defer cancel()
 	found, err := c.holdings(ctx)
-	if err != nil || !found.owned() {
+	if err != nil {
 		return err
+	}
+	if !found.owned() {
+		return c.forget()
 	}
 	return c.Log.Step("removing "+c.Name, func() error {
 		var released error
@@ -106,8 +110,13 @@ func (c Cluster) Down(ctx context.Context) error {
 				return fmt.Errorf("%w\nTry again with: claimcheck cluster down --name %s", errors.Join(released, err), c.Name)
 			}
 		}
-		return errors.Join(released, os.RemoveAll(c.dir()))
+		return errors.Join(released, c.forget())
 	})
+}
+
+func (c Cluster) forget() error {
+	c.Keep()
+	return os.RemoveAll(c.dir())
 }
 
 // release lets go of what belongs to the kernel and would outlive the node's
@@ -115,7 +124,7 @@ func (c Cluster) Down(ctx context.Context) error {
 func release(ctx context.Context, node engine.Container) error {
 	ctx, cancel := context.WithTimeout(ctx, releaseTimeout)
 	defer cancel()
-	if running, _ := engine.Docker(ctx, "inspect", "--format={{.State.Running}}", string(node)); running != "true" {
+	if !node.Running(ctx) {
 		return nil
 	}
 	// A node without the agent never got as far as mounting anything.

@@ -46,7 +46,7 @@ func Examine(ctx context.Context, builder *images.Builder, source images.Source)
 	findings = append(findings, examineVersions(ctx, builder, source)...)
 	if names, _ := cluster.Names(ctx); len(names) > 0 {
 		findings = append(findings, Finding{"clusters", Warning,
-			strings.Join(names, ", ") + "; remove any that no run is using with `claimcheck cluster down --name NAME`"})
+			strings.Join(names, ", ") + "; `claimcheck clean` shows which are in use, and removes those of killed runs"})
 	}
 	return findings
 }

@@ -85,6 +85,12 @@ func (i Info) Rootless() bool { return slices.Contains(i.SecurityOptions, "name=
 // Container is a container's name.
 type Container string
 
+// Running reports whether the engine can be reached and runs the container.
+func (c Container) Running(ctx context.Context) bool {
+	running, _ := Docker(ctx, "container", "inspect", "--format={{.State.Running}}", "--", string(c))
+	return running == "true"
+}
+
 // Exec runs a command in the container.
 func (c Container) Exec(ctx context.Context, command ...string) (string, error) {
 	return Docker(ctx, append([]string{"exec", string(c)}, command...)...)

@@ -12,6 +12,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/cache"
 	"github.com/claimcheck/claimcheck/internal/engine"
 	"github.com/claimcheck/claimcheck/internal/progress"
+	"github.com/claimcheck/claimcheck/internal/stock"
 )
 
 // repository holds the images that claimcheck makes. The .invalid domain never
@@ -34,31 +35,21 @@ func embeddedText(path string) string {
 	return string(text)
 }
 
-// Stock names the public images that the registry source uses beside the version table's nodes.
-type Stock struct {
-	Debian, Provisioner, Resizer, Registrar string
-}
-
-// PinnedStock is the stock that this release of claimcheck was made for.
-var PinnedStock = Stock{
-	Debian:      "docker.io/library/debian:bookworm-20250520-slim@sha256:90522eeb7e5923ee2b871c639059537b30521272f10ca86fdbbbb2b75a8c40cd",
-	Provisioner: "registry.k8s.io/sig-storage/csi-provisioner:v6.4.1",
-	Resizer:     "registry.k8s.io/sig-storage/csi-resizer:v2.3.1",
-	Registrar:   "registry.k8s.io/sig-storage/csi-node-driver-registrar:v2.15.0",
-}
-
 // Builder makes images. It is safe for concurrent use.
 type Builder struct {
 	Cache  cache.Dir
 	Engine engine.Info
-	Stock  Stock
-	Log    progress.Log
+	// Registry, if set, takes the place of every public one.
+	Registry string
+	Log      progress.Log
 	// Executable is the claimcheck binary that the driver's image is made from.
 	Executable string
 
 	probe    sync.Once
 	probeErr error
 }
+
+func (b *Builder) stock(image string) string { return stock.From(b.Registry, image) }
 
 // Image is an image that is loaded into the nodes.
 type Image struct {
@@ -73,14 +64,14 @@ type Set struct {
 	Node string
 	// Agent is claimcheck as a static Linux binary.
 	Agent string
-	// Driver holds the reference driver and the NFS server; Workload is BusyBox.
-	Driver, Workload                Image
+	// Driver holds the reference driver and the NFS server; Workload is BusyBox. Recycler stands in for the controller manager's image.
+	Driver, Workload, Recycler      Image
 	Provisioner, Resizer, Registrar Sidecar
 }
 
 // ForPods lists the images to load into each node.
 func (s Set) ForPods() []Image {
-	return []Image{s.Workload, s.Driver, s.Registrar.Image, s.Provisioner.Image, s.Resizer.Image}
+	return []Image{s.Workload, s.Recycler, s.Driver, s.Registrar.Image, s.Provisioner.Image, s.Resizer.Image}
 }
 
 // Prepare builds or fetches whatever is not in the cache. The source must not be Auto.
@@ -96,8 +87,7 @@ func (b *Builder) Prepare(ctx context.Context, source Source, node Node) (Set, e
 		if set.Agent, err = b.agent(ctx); err != nil {
 			return err
 		}
-		set.Driver, set.Workload, err = b.ownImages(ctx, source, set.Agent)
-		return err
+		return b.ownImages(ctx, &set)
 	})
 	group.Go(func() error { return b.sidecars(ctx, source, &set) })
 	err := group.Wait()

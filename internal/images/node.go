@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/claimcheck/claimcheck/internal/cache"
@@ -12,7 +13,10 @@ import (
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
-const sealingEntrypoint = "/claimcheck/entrypoint"
+const (
+	sealingEntrypoint = "/claimcheck/entrypoint"
+	openArgument      = "--open-network"
+)
 
 // additions are what every node gets, whatever its image was made from.
 var additions = []struct {
@@ -25,6 +29,11 @@ var additions = []struct {
 }
 
 func (b *Builder) node(ctx context.Context, source Source, node Node) (string, error) {
+	image := b.nodeImage(source, node)
+	return image.tag(), b.ensure(ctx, image)
+}
+
+func (b *Builder) nodeImage(source Source, node Node) engineImage {
 	var base engineImage
 	switch {
 	case node.Custom != "":
@@ -38,20 +47,25 @@ func (b *Builder) node(ctx context.Context, source Source, node Node) (string, e
 	default:
 		base = b.packagedNode(node.Version)
 	}
-	image := base.withAdditions()
-	return image.tag(), b.ensure(ctx, image)
+	return base.withAdditions(node.Open)
 }
 
-func (b *Builder) stockNode(v versions.Version) engineImage { return pulled("stock-"+v.Minor, v.Stock) }
+func (b *Builder) stockNode(v versions.Version) engineImage {
+	return pulled("stock-"+v.Minor, b.stock(v.Stock))
+}
 
-func (i engineImage) withAdditions() engineImage {
+func (i engineImage) withAdditions(open bool) engineImage {
+	prefix, what := "node-", "adding the network seal to "
+	if open {
+		prefix, what = "open-node-", "preparing an unsealed node from "
+	}
 	inputs := []string{layout, i.key}
 	for _, file := range additions {
 		inputs = append(inputs, file.target, embeddedText(file.source))
 	}
-	return engineImage{name: "node-" + i.name, key: cache.Key(inputs...), parent: &i, what: "adding the network seal to " + i.name,
+	return engineImage{name: prefix + i.name, key: cache.Key(inputs...), parent: &i, what: what + i.name,
 		make: func(ctx context.Context, image engineImage, scratch string) error {
-			entrypoint, err := sealedEntrypoint(ctx, i.tag())
+			entrypoint, err := ourEntrypoint(ctx, i.tag(), open)
 			if err != nil {
 				return err
 			}
@@ -69,8 +83,8 @@ func addAdditions(w *tar.Writer) error {
 	return nil
 }
 
-// sealedEntrypoint puts ours ahead of the image's own, as JSON.
-func sealedEntrypoint(ctx context.Context, image string) (string, error) {
+// ourEntrypoint puts ours ahead of the image's own, as JSON.
+func ourEntrypoint(ctx context.Context, image string, open bool) (string, error) {
 	out, err := engine.Docker(ctx, "image", "inspect", "--format={{json .Config.Entrypoint}}", image)
 	if err != nil {
 		return "", err
@@ -79,12 +93,14 @@ func sealedEntrypoint(ctx context.Context, image string) (string, error) {
 	if err := json.Unmarshal([]byte(out), &entrypoint); err != nil {
 		return "", err
 	}
-	// An image that claimcheck made can be given as --node-image, and must not be sealed twice.
-	if len(entrypoint) == 0 || entrypoint[0] != sealingEntrypoint {
-		entrypoint = append([]string{sealingEntrypoint}, entrypoint...)
+	// An image that claimcheck made can be given as --node-image. Only this run says whether it is sealed.
+	entrypoint = slices.DeleteFunc(entrypoint, func(word string) bool { return word == sealingEntrypoint || word == openArgument })
+	ours := []string{sealingEntrypoint}
+	if open {
+		ours = append(ours, openArgument)
 	}
-	sealed, err := json.Marshal(entrypoint)
-	return string(sealed), err
+	text, err := json.Marshal(append(ours, entrypoint...))
+	return string(text), err
 }
 
 // CustomNode fetches a node image of the user's own if need be, and reads its Kubernetes version.

@@ -13,7 +13,12 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/cache"
 	"github.com/claimcheck/claimcheck/internal/engine"
+	"github.com/claimcheck/claimcheck/internal/presence"
+	"github.com/claimcheck/claimcheck/internal/stock"
 )
+
+// buildLabel is on a build's container, and names the lock that its builder holds.
+const buildLabel = "io.claimcheck.build"
 
 // engineImage is an image in the engine, whose name is known before it is made.
 // So a cached image costs one question, whatever it was built on.
@@ -44,8 +49,7 @@ func (b *Builder) ensure(ctx context.Context, image engineImage) error {
 
 // pulled is a stock image under a name of ours.
 func pulled(name, reference string) engineImage {
-	short, _, _ := strings.Cut(reference, "@")
-	return engineImage{name: name, key: cache.Key(reference), what: "pulling " + short,
+	return engineImage{name: name, key: cache.Key(reference), what: "pulling " + stock.WithoutDigest(reference),
 		make: func(ctx context.Context, image engineImage, _ string) error {
 			if _, err := engine.Docker(ctx, "pull", "--quiet", reference); err != nil {
 				return fmt.Errorf("%w\nIf this host has no registry, use --images packages", err)
@@ -80,7 +84,7 @@ func (r recipe) run(ctx context.Context, scratch string, use func(container stri
 	}
 	_ = remove()
 	// The stop signal is systemd's. Older engines take it into an image only from the container.
-	if _, err := engine.Docker(lasting, "create", "--name", container, "--interactive", "--network", network,
+	if _, err := engine.Docker(lasting, "create", "--name", container, "--interactive", "--network", network, "--label", buildLabel+"="+cache.LockOf(scratch),
 		"--stop-signal", "SIGRTMIN+3", "--entrypoint", "/bin/sh", r.from); err != nil {
 		return err
 	}
@@ -131,4 +135,16 @@ func proxySettings() string {
 
 func export(name, value string) string {
 	return "export " + name + "=" + shellescape.Quote(value) + "\n"
+}
+
+// AbandonedBuilds lists the containers of builds that were killed.
+func AbandonedBuilds(ctx context.Context) ([]engine.Container, error) {
+	out, err := engine.Docker(ctx, "ps", "--all", "--filter=label="+buildLabel, "--filter=name=^claimcheck-build-", `--format={{.Names}} {{.Label "`+buildLabel+`"}}`)
+	var abandoned []engine.Container
+	for line := range strings.Lines(out) {
+		if name, lock, _ := strings.Cut(strings.TrimSpace(line), " "); presence.Of(lock) == presence.Dead {
+			abandoned = append(abandoned, engine.Container(name))
+		}
+	}
+	return abandoned, err
 }

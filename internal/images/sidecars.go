@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/claimcheck/claimcheck/internal/cache"
+	"github.com/claimcheck/claimcheck/internal/stock"
 )
 
 const archiveName = "image.tar"
@@ -24,19 +25,18 @@ type Sidecar struct {
 	Version string
 }
 
+var sidecarSources = [...]struct{ program, module, stock string }{
+	{"csi-provisioner", "external-provisioner", stock.Provisioner},
+	{"csi-resizer", "external-resizer", stock.Resizer},
+	{"csi-node-driver-registrar", "node-driver-registrar", stock.Registrar},
+}
+
 func (b *Builder) sidecars(ctx context.Context, source Source, set *Set) (err error) {
-	for _, s := range []struct {
-		into                   *Sidecar
-		program, module, stock string
-	}{
-		{&set.Provisioner, "csi-provisioner", "external-provisioner", b.Stock.Provisioner},
-		{&set.Resizer, "csi-resizer", "external-resizer", b.Stock.Resizer},
-		{&set.Registrar, "csi-node-driver-registrar", "node-driver-registrar", b.Stock.Registrar},
-	} {
-		if source == Registry {
-			*s.into, err = b.pullSidecar(ctx, s.program, s.stock)
+	for i, into := range [len(sidecarSources)]*Sidecar{&set.Provisioner, &set.Resizer, &set.Registrar} {
+		if s := sidecarSources[i]; source == Registry {
+			*into, err = b.pullSidecar(ctx, s.program, b.stock(s.stock))
 		} else {
-			*s.into, err = b.buildSidecar(ctx, s.program, s.module)
+			*into, err = b.buildSidecar(ctx, s.program, s.module)
 		}
 		if err != nil {
 			return err
@@ -54,25 +54,29 @@ func (b *Builder) remoteOptions(ctx context.Context) []remote.Option {
 }
 
 // pullSidecar fetches on the host, since a sealed node cannot.
-func (b *Builder) pullSidecar(ctx context.Context, program, stock string) (Sidecar, error) {
-	tag, err := name.NewTag(stock)
+func (b *Builder) pullSidecar(ctx context.Context, program, reference string) (Sidecar, error) {
+	tag, err := name.NewTag(reference)
 	if err != nil {
 		return Sidecar{}, err
 	}
-	dir, err := b.Cache.Entry(ctx, program, cache.Key(stock, b.Engine.Arch()), func(dir, _ string) error {
-		return b.Log.Step("pulling "+stock, func() error {
+	dir, err := b.Cache.Entry(ctx, program, cache.Key(reference, b.Engine.Arch()), func(dir, _ string) error {
+		return b.Log.Step("pulling "+reference, func() error {
 			image, err := remote.Image(tag, b.remoteOptions(ctx)...)
 			if err != nil {
-				return fmt.Errorf("pulling %s: %w\nIf this host has no registry, use --images packages", stock, err)
+				return fmt.Errorf("pulling %s: %w\nIf this host has no registry, use --images packages", reference, err)
 			}
-			return saveImage(filepath.Join(dir, archiveName), stock, image)
+			return saveImage(filepath.Join(dir, archiveName), reference, image)
 		})
 	})
-	return Sidecar{Image{stock, filepath.Join(dir, archiveName)}, program, tag.TagStr()}, err
+	return Sidecar{Image{reference, filepath.Join(dir, archiveName)}, program, tag.TagStr()}, err
+}
+
+func (b *Builder) sidecarsKey() string {
+	return cache.Key(layout, b.pinnedKey("sidecars"), b.toolsKey(Packages))
 }
 
 func (b *Builder) buildSidecar(ctx context.Context, program, module string) (Sidecar, error) {
-	key := cache.Key(layout, b.pinnedKey("sidecars"), b.toolsKey(Packages))
+	key := b.sidecarsKey()
 	imageName := repository + program + ":" + key
 	dir, err := b.Cache.Entry(ctx, program, key, func(dir, _ string) error {
 		binaries, err := b.pinnedTools(ctx, "sidecars")

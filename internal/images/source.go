@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/claimcheck/claimcheck/internal/engine"
+	"github.com/claimcheck/claimcheck/internal/stock"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
@@ -49,6 +50,8 @@ type Node struct {
 	Custom string
 	// CustomID is what that name stood for when the run began.
 	CustomID string
+	// Open leaves out the network seal.
+	Open bool
 }
 
 // Choose settles the source for a node, and says why. It answers within seconds.
@@ -64,9 +67,11 @@ func (b *Builder) Choose(ctx context.Context, wanted Source, node Node) (Source,
 		return "", "", UnavailableError{unpackaged + ", which needs a registry (--images registry)"}
 	case wanted != Auto:
 		return wanted, "as asked", nil
-	case node.Custom == "" && engine.HasImage(ctx, b.stockNode(v).withAdditions().tag()):
+	case b.Registry != "":
+		return Registry, "--image-registry names one", nil
+	case node.Custom == "" && engine.HasImage(ctx, b.stockNode(v).withAdditions(false).tag()):
 		return Registry, "the stock node image is already here", nil
-	case node.Custom == "" && packaged && engine.HasImage(ctx, b.packagedNode(v).withAdditions().tag()):
+	case node.Custom == "" && packaged && engine.HasImage(ctx, b.packagedNode(v).withAdditions(false).tag()):
 		return Packages, "the node image is already built", nil
 	}
 	unreachable := b.probeRegistries(ctx)
@@ -86,7 +91,7 @@ func (b *Builder) probeRegistries(ctx context.Context) error {
 	b.probe.Do(func() {
 		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 		defer cancel()
-		for _, image := range []string{b.Stock.Debian, b.Stock.Provisioner} {
+		for _, image := range []string{b.stock(stock.Debian), b.stock(stock.Provisioner)} {
 			reference, err := name.ParseReference(image)
 			if err != nil {
 				b.probeErr = err

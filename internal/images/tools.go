@@ -9,6 +9,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/cache"
 	"github.com/claimcheck/claimcheck/internal/engine"
 	"github.com/claimcheck/claimcheck/internal/proc"
+	"github.com/claimcheck/claimcheck/internal/stock"
 )
 
 const debianSuite = "bookworm"
@@ -16,6 +17,7 @@ const debianSuite = "bookworm"
 // The root file systems that recipes/tools.sh makes.
 const (
 	workloadRootfs = "workload.tar"
+	recyclerRootfs = "recycler.tar"
 	systemRootfs   = "system.tar"
 	driverRootfs   = "driver.tar"
 )
@@ -23,7 +25,7 @@ const (
 // debian is the minimal system in which the recipes install packages.
 func (b *Builder) debian(source Source) engineImage {
 	if source == Registry {
-		return pulled("debian", b.Stock.Debian)
+		return pulled("debian", b.stock(stock.Debian))
 	}
 	return engineImage{name: "debian", key: cache.Key(layout, debianSuite, b.Engine.Arch()), what: "bootstrapping Debian " + debianSuite,
 		make: func(ctx context.Context, image engineImage, scratch string) error {
@@ -50,7 +52,7 @@ func (b *Builder) toolsKey(source Source) string {
 	return cache.Key(b.debian(source).key, b.Engine.Arch(), embeddedText("recipes/apt.sh"), embeddedText("recipes/tools.sh"))
 }
 
-// tools returns the folder that holds the three root file systems.
+// tools returns the folder that holds the root file systems.
 func (b *Builder) tools(ctx context.Context, source Source) (string, error) {
 	return b.Cache.Entry(ctx, "tools", b.toolsKey(source), func(dir, scratch string) error {
 		debian := b.debian(source)
@@ -67,32 +69,45 @@ func (b *Builder) tools(ctx context.Context, source Source) (string, error) {
 	})
 }
 
-// ownImages makes the two images that no registry has.
-func (b *Builder) ownImages(ctx context.Context, source Source, agent string) (driver, workload Image, err error) {
-	agentKey, err := cache.FileKey(agent)
+// nameOwnImages names the images that no registry has, and returns the key of their cache entry.
+func (b *Builder) nameOwnImages(set *Set) (string, error) {
+	agentKey, err := cache.FileKey(set.Agent)
+	tools := b.toolsKey(set.Source)
+	key := cache.Key(layout, tools, agentKey)
+	set.Driver.Name, set.Workload.Name, set.Recycler.Name = repository+"driver:"+key, repository+"workload:"+tools, repository+"recycler:"+tools
+	return key, err
+}
+
+func (b *Builder) ownImages(ctx context.Context, set *Set) error {
+	key, err := b.nameOwnImages(set)
 	if err != nil {
-		return driver, workload, err
+		return err
 	}
-	key := cache.Key(layout, b.toolsKey(source), agentKey)
-	driver.Name, workload.Name = repository+"driver:"+key, repository+"workload:"+b.toolsKey(source)
+	own := map[string]*Image{driverRootfs: &set.Driver, workloadRootfs: &set.Workload, recyclerRootfs: &set.Recycler}
 	dir, err := b.Cache.Entry(ctx, "driver", key, func(dir, _ string) error {
-		tools, err := b.tools(ctx, source)
+		tools, err := b.tools(ctx, set.Source)
 		if err != nil {
 			return err
 		}
 		return b.Log.Step("building the driver's image", func() error {
-			busybox := podImage{name: workload.Name, rootfs: filepath.Join(tools, workloadRootfs)}
-			if err := busybox.save(filepath.Join(dir, "workload.tar"), b.Engine.Arch()); err != nil {
-				return err
+			for rootfs, image := range own {
+				made := podImage{name: image.Name, rootfs: filepath.Join(tools, rootfs)}
+				if rootfs == driverRootfs {
+					made.program, made.programName = set.Agent, "claimcheck"
+				}
+				if err := made.save(filepath.Join(dir, rootfs), b.Engine.Arch()); err != nil {
+					return err
+				}
 			}
-			withAgent := podImage{name: driver.Name, rootfs: filepath.Join(tools, driverRootfs), program: agent, programName: "claimcheck"}
-			return withAgent.save(filepath.Join(dir, "driver.tar"), b.Engine.Arch())
+			return nil
 		})
 	})
 	if err != nil {
-		return driver, workload, err
+		return err
 	}
-	driver.Archive, workload.Archive = filepath.Join(dir, "driver.tar"), filepath.Join(dir, "workload.tar")
+	for rootfs, image := range own {
+		image.Archive = filepath.Join(dir, rootfs)
+	}
 	// Every build of claimcheck has an image of its own, so these pile up.
-	return driver, workload, b.Cache.Prune("driver", 24*time.Hour)
+	return b.Cache.Prune("driver", 24*time.Hour)
 }

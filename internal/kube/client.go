@@ -2,45 +2,111 @@
 package kube
 
 import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/e2e-framework/klient/k8s/resources"
 )
 
+// Container is the name of the one container in each of the specs' pods.
+const Container = "main"
+
 // Client reaches one cluster.
 type Client struct {
 	kubernetes.Interface
 	// Resources handles objects of any kind.
 	Resources *resources.Resources
+	// Context is the kubeconfig's context that is in use.
+	Context string
+	host    string
 }
 
-// Connect reads exactly the given kubeconfig. It never falls back to the user's own.
-func Connect(kubeconfig string) (*Client, error) {
+// Connect reads exactly the given kubeconfig, and never falls back to the user's own. An empty context is the file's current one.
+func Connect(kubeconfig, contextName string) (*Client, error) {
 	if kubeconfig == "" {
-		return nil, errors.New("no kubeconfig was given")
+		return nil, errors.New("no kubeconfig was given; name one with --kubeconfig")
 	}
 	loaded, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: kubeconfig}).Load()
 	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
-	// The direct form, since the deferred one turns to the in-cluster account when a file is empty.
-	config, err := clientcmd.NewDefaultClientConfig(*loaded, &clientcmd.ConfigOverrides{}).ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
+	client := &Client{Context: cmp.Or(contextName, loaded.CurrentContext)}
+	if len(loaded.Contexts) == 0 {
 		return nil, fmt.Errorf("the kubeconfig %s names no cluster", kubeconfig)
-	} else if err != nil {
+	} else if loaded.Contexts[client.Context] == nil {
+		return nil, fmt.Errorf("the kubeconfig %s has no context %q; give --context one of: %s",
+			kubeconfig, client.Context, strings.Join(slices.Sorted(maps.Keys(loaded.Contexts)), ", "))
+	}
+	// The direct form, since the deferred one turns to the in-cluster account when a file is empty.
+	config, err := clientcmd.NewNonInteractiveClientConfig(*loaded, client.Context, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	if err != nil {
 		return nil, fmt.Errorf("the kubeconfig %s: %w", kubeconfig, err)
 	}
+	client.host = config.Host
 	config.QPS, config.Burst = 100, 200
 	// Specs use deprecated fields on purpose, such as the Recycle policy.
 	config.WarningHandler = rest.NoWarnings{}
-	client := &Client{}
 	if client.Interface, err = kubernetes.NewForConfig(config); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the kubeconfig %s: %w", kubeconfig, err)
 	}
 	client.Resources, err = resources.New(config)
 	return client, err
+}
+
+// CheckLogin says within the limit why the cluster cannot be used, if it cannot.
+func (c *Client) CheckLogin(ctx context.Context, limit time.Duration) error {
+	// No context can cancel a login plugin.
+	answered := make(chan error, 1)
+	go func() { answered <- c.Discovery().RESTClient().Get().AbsPath("/api").MaxRetries(0).Do(ctx).Error() }()
+	var err error
+	select {
+	case err = <-answered:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(limit):
+		err = fmt.Errorf("no answer within %s", limit)
+	}
+	switch {
+	case err == nil:
+		return nil
+	case apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) || strings.Contains(err.Error(), "getting credentials"):
+		return fmt.Errorf("the cluster at %s does not accept the login of context %s, which may have expired; log in again: %w", c.host, c.Context, err)
+	}
+	return fmt.Errorf("cannot reach the cluster at %s; check that it is up, and that context %s is the right one: %w", c.host, c.Context, err)
+}
+
+// Release is the API server's exact version.
+func (c *Client) Release(ctx context.Context) (string, error) {
+	raw, err := c.Discovery().RESTClient().Get().AbsPath("/version").DoRaw(ctx)
+	var info version.Info
+	if err == nil {
+		err = json.Unmarshal(raw, &info)
+	}
+	return info.GitVersion, err
+}
+
+// Exec runs a command in one of the specs' pods, and returns its trimmed output.
+func (c *Client) Exec(ctx context.Context, namespace, pod string, command ...string) (string, error) {
+	var stdout, stderr bytes.Buffer
+	if err := c.Resources.ExecInPod(ctx, namespace, pod, Container, command, &stdout, &stderr); err != nil {
+		if ctx.Err() != nil {
+			// The streams may still be writing.
+			return "", context.Cause(ctx)
+		}
+		return "", fmt.Errorf("%w\n%s", err, strings.TrimSpace(stderr.String()))
+	}
+	return strings.TrimSpace(stdout.String()), nil
 }

@@ -3,8 +3,6 @@ package kube
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -28,6 +26,8 @@ type Description struct {
 	DriverImage   string              `json:"driverImage"`
 	WorkloadImage string              `json:"workloadImage"`
 	Environment   results.Environment `json:"environment"`
+	// CustomNode says that the node image is the user's own.
+	CustomNode bool `json:"customNode,omitempty"`
 	// Nodes names the nodes, and equally their containers.
 	Nodes []string `json:"nodes"`
 }
@@ -45,15 +45,14 @@ func (c *Client) SetDescription(ctx context.Context, description Description) er
 	return err
 }
 
-// Description reads what SetDescription stored.
-func (c *Client) Description(ctx context.Context) (Description, error) {
-	var description Description
+// Description reads what SetDescription stored. It is nil in a cluster that claimcheck did not make.
+func (c *Client) Description(ctx context.Context) (*Description, error) {
 	stored, err := c.CoreV1().ConfigMaps(driver.Namespace).Get(ctx, descriptionName, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return description, errors.New("the specs need a cluster from `claimcheck cluster up`, and this is another one")
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		return nil, nil
 	} else if err != nil {
-		return description, fmt.Errorf("cannot read from the cluster; check that it is up, and that the kubeconfig is its own: %w", err)
+		return nil, err
 	}
-	err = json.Unmarshal([]byte(stored.Data[descriptionKey]), &description)
-	return description, err
+	var description Description
+	return &description, json.Unmarshal([]byte(stored.Data[descriptionKey]), &description)
 }

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/onsi/ginkgo/v2/types"
-	"github.com/agnivade/levenshtein"
 
 	"github.com/claimcheck/claimcheck/internal/catalog"
 	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/spelling"
 )
 
 var (
@@ -23,19 +23,16 @@ var (
 // and, if it lists IDs, are listed. A slip of the keyboard would quietly test
 // less, so an unknown ID or label is an error, and so is an empty selection.
 func Select(all []catalog.Spec, filter results.Filter) ([]catalog.Spec, error) {
-	var ids, labels []string
+	var ids []string
 	for _, spec := range all {
-		ids, labels = append(ids, spec.ID), append(labels, spec.Labels...)
+		ids = append(ids, spec.ID)
 	}
-	slices.Sort(labels)
-	labels = slices.Compact(labels)
-
 	for _, id := range filter.Specs {
 		if !slices.Contains(ids, id) {
-			return nil, fmt.Errorf("unknown spec %q; the nearest is %s, and `claimcheck list` shows them all", id, nearest(id, ids))
+			return nil, fmt.Errorf("unknown spec %q; the nearest is %s, and `claimcheck list` shows them all", id, spelling.Nearest(id, ids))
 		}
 	}
-	matches, err := parseLabels(filter.Labels, labels)
+	matches, err := parseLabels(filter.Labels, catalog.Labels(all))
 	if err != nil {
 		return nil, err
 	}
@@ -74,8 +71,23 @@ func parseLabels(expression string, known []string) (types.LabelFilter, error) {
 	return matches, nil
 }
 
-func nearest(wanted string, candidates []string) string {
-	return slices.MinFunc(candidates, func(a, b string) int {
-		return levenshtein.ComputeDistance(wanted, a) - levenshtein.ComputeDistance(wanted, b)
-	})
+// Required returns the IDs of the selected specs that match a label expression, which may be empty.
+func Required(all, selected []catalog.Spec, expression string) ([]string, error) {
+	if strings.TrimSpace(expression) == "" {
+		return nil, nil
+	}
+	matching, err := Select(all, results.Filter{Labels: expression})
+	if err != nil {
+		return nil, fmt.Errorf("--require: %w", err)
+	}
+	var ids []string
+	for _, spec := range matching {
+		if slices.ContainsFunc(selected, func(s catalog.Spec) bool { return s.ID == spec.ID }) {
+			ids = append(ids, spec.ID)
+		}
+	}
+	if len(ids) == 0 {
+		return nil, fmt.Errorf("--require %q matches none of the selected specs; change it, or the selection", expression)
+	}
+	return ids, nil
 }

@@ -1,9 +1,11 @@
-// Package redact keeps the secret values that this process has made out of what it writes.
+// Package redact keeps the secret values that this process knows out of what it writes.
 package redact
 
 import (
 	"encoding/base64"
 	"encoding/hex"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -12,13 +14,19 @@ import (
 const Mask = "[redacted]"
 
 var (
+	credential = regexp.MustCompile(`(?i)passw|passphrase|secret|token|credential|key$`)
+	reference  = regexp.MustCompile(`(?i)name(space)?$`)
+)
+
+var (
 	mu    sync.Mutex
 	forms []string
 )
 
 // Add makes a value secret, in plain text and in the encodings that logs and API objects use.
 func Add(value string) {
-	if value == "" {
+	// A file's last newline is often part of a Secret, and not of what a driver prints.
+	if value = strings.TrimSpace(value); value == "" {
 		return
 	}
 	mu.Lock()
@@ -32,10 +40,21 @@ func Add(value string) {
 	}
 }
 
+// AddCredentials makes secret those of a class's parameters that are named like a credential.
+func AddCredentials(parameters map[string]string) {
+	for key, value := range parameters {
+		if credential.MatchString(key) && !reference.MatchString(key) && value != "true" && value != "false" {
+			Add(value)
+		}
+	}
+}
+
 // Text masks every secret value in text.
 func Text(text string) string {
 	mu.Lock()
 	defer mu.Unlock()
+	// Longest first, or masking a user name would spoil the match for a password that contains it.
+	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })
 	for _, form := range forms {
 		text = strings.ReplaceAll(text, form, Mask)
 	}

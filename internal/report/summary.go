@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// sectionLimit keeps the five sections within the 125,000 characters of a
+	// sectionLimit keeps the six sections within the 125,000 characters of a
 	// GitHub release's notes, and so far within the 1 MiB of a job summary.
-	sectionLimit = 24_000
+	sectionLimit = 20_000
 	// widestGrid is the most versions that a Markdown table shows legibly.
 	widestGrid = 24
 )
@@ -23,6 +23,7 @@ func renderSummary(w io.Writer, m *matrix) error {
 	writeSection(&b, "### Failures\n\n", failureLines(m))
 	writeSection(&b, "### Versions\n\n| Kubernetes | Results | Runtime |\n|---|---|---|\n", versionLines(m))
 	writeSection(&b, "### Behaviour that changes between versions\n\n", changeLines(m))
+	writeSection(&b, "### Remarks\n\n", remarkLines(m))
 	writeGrid(&b, m)
 	_, err := io.WriteString(w, b.String())
 	return err
@@ -62,6 +63,25 @@ func failureLines(m *matrix) []string {
 		lines = append(lines, line)
 	}
 	return lines
+}
+
+// remarkLines qualify the passes, and say what would enable each unsupported spec. Versions that say the same share a line.
+func remarkLines(m *matrix) []string {
+	var texts []string
+	versions := map[string][]string{}
+	for _, c := range m.cells(func(c cell) bool {
+		return c.Reason != "" && (c.Outcome == results.Passed || c.Outcome == results.KnownIssue || c.Outcome == results.Unsupported)
+	}) {
+		text := fmt.Sprintf("- %s, %s: %s", code(c.ID), c.Outcome, prose(c.Reason))
+		if versions[text] == nil {
+			texts = append(texts, text)
+		}
+		versions[text] = append(versions[text], prose(c.Column.Title))
+	}
+	for i, text := range texts {
+		texts[i] += " (on " + strings.Join(versions[text], ", ") + ")"
+	}
+	return texts
 }
 
 func versionLines(m *matrix) []string {

@@ -73,7 +73,7 @@ type Spec struct {
 	Description string   `json:"description"`
 	Labels      []string `json:"labels,omitempty"`
 	Outcome     Outcome  `json:"outcome"`
-	// Reason explains any outcome but passed. For a failure it may run to many lines.
+	// Reason explains any outcome but passed, for which it is a remark or empty. For a failure it may run to many lines.
 	Reason string `json:"reason"`
 	// Observed says in a line which behaviour was seen. It holds no names or
 	// timings, so it differs between two runs only if the behaviour does.

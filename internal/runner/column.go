@@ -20,6 +20,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/proc"
 	"github.com/claimcheck/claimcheck/internal/progress"
 	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/target"
 	"github.com/claimcheck/claimcheck/internal/versions"
 	"github.com/claimcheck/claimcheck/internal/worker"
 )
@@ -97,7 +98,7 @@ func (c column) runGroup(ctx context.Context, group plan.Group) {
 	request, wasClean := c.request(group.Profile), c.entry.read().CleanedUp
 	c.entry.update(func(run *results.Run) { run.CleanedUp = false })
 
-	target, err := c.job.Clusters.Acquire(ctx, request)
+	cluster, err := c.job.Clusters.Acquire(ctx, request)
 	var unavailable images.UnavailableError
 	switch {
 	case ctx.Err() != nil:
@@ -110,10 +111,10 @@ func (c column) runGroup(ctx context.Context, group plan.Group) {
 		}
 	default:
 		c.entry.update(func(run *results.Run) {
-			run.Kubernetes, run.Environment = target.Kubernetes, target.Environment
+			run.Kubernetes, run.Environment, run.Driver = cluster.Kubernetes, cluster.Environment, cluster.Class.Provisioner
 		})
-		specsClean := c.runSpecs(ctx, target, group.Specs)
-		wasClean = wasClean && (specsClean || target.Disposable)
+		specsClean := c.runSpecs(ctx, cluster, c.supported(cluster, group.Specs))
+		wasClean = wasClean && (specsClean || cluster.Disposable)
 	}
 	c.settle(wasClean, c.job.Clusters.Release(ctx, request))
 }
@@ -131,10 +132,26 @@ func (c column) markUnavailable(reason string) {
 	})
 }
 
+// supported records the specs that the target cannot run, and returns the rest.
+func (c column) supported(cluster target.Target, specs []catalog.Spec) (rest []catalog.Spec) {
+	// The reference driver in a new cluster leaves nothing to assume.
+	if !cluster.Disposable || !cluster.Inspection {
+		c.log.Say("assumed:\n  " + strings.Join(cluster.Assumptions, "\n  "))
+	}
+	for _, spec := range specs {
+		if outcome, reason := c.job.Refusal(cluster, spec); reason != "" {
+			c.record(spec.ID, worker.Result{Outcome: outcome, Reason: reason}, 0)
+		} else {
+			rest = append(rest, spec)
+		}
+	}
+	return rest
+}
+
 // runSpecs reports whether every spec cleaned up after itself.
-func (c column) runSpecs(ctx context.Context, target Target, specs []catalog.Spec) bool {
-	launcher := worker.Launcher{Executable: c.job.Executable, Kubeconfig: target.Kubeconfig, EvidenceDir: c.evidenceDir(), Disposable: target.Disposable}
-	c.log.Say(fmt.Sprintf("running %s on Kubernetes %s, up to %d at a time", results.Plural(len(specs), "spec"), target.Kubernetes, c.job.Procs))
+func (c column) runSpecs(ctx context.Context, cluster target.Target, specs []catalog.Spec) bool {
+	launcher := worker.Launcher{Executable: c.job.Executable, Target: cluster, EvidenceDir: c.evidenceDir()}
+	c.log.Say(fmt.Sprintf("running %s on Kubernetes %s, up to %d at a time", results.Plural(len(specs), "spec"), cluster.Kubernetes, c.job.Procs))
 	var group errgroup.Group
 	group.SetLimit(c.job.Procs)
 	for _, spec := range specs {
@@ -145,7 +162,10 @@ func (c column) runSpecs(ctx context.Context, target Target, specs []catalog.Spe
 			done := c.log.Show(spec.ID)
 			result := launcher.Run(ctx, spec.ID)
 			done()
-			c.record(spec.ID, result)
+			if result.Outcome == results.Failed {
+				result.Reason = strings.TrimSpace(result.Reason + "\n" + cluster.Doubts(spec))
+			}
+			c.record(spec.ID, result, 1)
 			if result.Leftovers != "" {
 				c.fail(leftoversPrefix(spec.ID) + result.Leftovers)
 				return errors.New(result.Leftovers)
@@ -156,16 +176,29 @@ func (c column) runSpecs(ctx context.Context, target Target, specs []catalog.Spe
 	return group.Wait() == nil
 }
 
-func (c column) record(id string, result worker.Result) {
-	c.log.Say(fmt.Sprintf("%-7s %s (%.0fs)", result.Outcome, id, result.Seconds))
+func (c column) record(id string, result worker.Result, attempts int) {
+	line := fmt.Sprintf("%-11s %s", result.Outcome, id)
+	if attempts > 0 {
+		line += fmt.Sprintf(" (%.0fs)", result.Seconds)
+	}
+	// A failure is explained in full at the end.
+	if result.Reason != "" && result.Outcome != results.Failed {
+		line += ": " + strings.ReplaceAll(result.Reason, "\n", "; ")
+	}
+	c.log.Say(line)
 	var evidence []results.Evidence
 	if result.Outcome != results.Passed || result.Leftovers != "" {
 		evidence = c.collectEvidence(id)
 	}
-	rerun := append(append([]string{"claimcheck", "run"}, c.job.Clusters.Flags(c.node)...), "--spec", id)
+	var require []string
+	if slices.Contains(c.job.Required, id) {
+		subject, _, _ := strings.Cut(id, "/")
+		require = []string{"--require", subject}
+	}
+	rerun := slices.Concat([]string{"claimcheck", "run"}, c.job.Clusters.Flags(c.node), c.job.Flags, require, []string{"--spec", id})
 	c.updateSpec(id, func(s *results.Spec) {
 		s.Outcome, s.Reason, s.Observed, s.Seconds, s.Steps = result.Outcome, result.Reason, result.Observed, result.Seconds, result.Steps
-		s.Attempts, s.Evidence, s.Rerun = 1, evidence, shellescape.QuoteCommand(rerun)
+		s.Attempts, s.Evidence, s.Rerun = attempts, evidence, shellescape.QuoteCommand(rerun)
 	})
 }
 

@@ -2,14 +2,18 @@ package runner
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"time"
 
+	"github.com/claimcheck/claimcheck/internal/cache"
 	"github.com/claimcheck/claimcheck/internal/cluster"
 	"github.com/claimcheck/claimcheck/internal/images"
+	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/target"
 )
 
 const bootLogsTimeout = 30 * time.Second
@@ -18,36 +22,54 @@ const bootLogsTimeout = 30 * time.Second
 type Kind struct {
 	Images *images.Builder
 	Source images.Source
-	// Keep leaves the clusters running.
-	Keep bool
+	// Keep leaves the clusters running, and Open leaves out their network seal.
+	Keep, Open bool
+	// Driver, if set, takes the place of the reference driver. Load are images for it.
+	Driver *cluster.Driver
+	Load   []images.Image
+	// Options are for each cluster, which supplies its own kubeconfig.
+	Options target.Options
 }
 
 func (k Kind) cluster(request Request) cluster.Cluster {
 	return cluster.Cluster{Name: request.Name, Cache: k.Images.Cache, Log: request.Log}
 }
 
-// Acquire builds what is missing and boots a cluster.
-func (k Kind) Acquire(ctx context.Context, request Request) (Target, error) {
-	c := k.cluster(request)
-	target := Target{Kubeconfig: c.Kubeconfig(), Disposable: !k.Keep}
-	if err := c.CheckNameIsFree(ctx); err != nil {
-		return target, err
+// Acquire boots a cluster, and finds out about its driver as in any other.
+func (k Kind) Acquire(ctx context.Context, request Request) (target.Target, error) {
+	if _, err := k.Boot(ctx, request); err != nil {
+		return target.Target{}, err
 	}
-	source, why, err := k.Images.Choose(ctx, k.Source, request.Node)
+	options := k.Options
+	options.Kubeconfig, options.Disposable, options.AllowDisruptive = k.cluster(request).Kubeconfig(), !k.Keep, true
+	// The nodes hold the workload image already, and cannot reach a registry.
+	options.Registry = ""
+	return target.Discover(ctx, options)
+}
+
+// Boot builds what is missing, and creates the cluster.
+func (k Kind) Boot(ctx context.Context, request Request) (description kube.Description, err error) {
+	c, node := k.cluster(request), request.Node
+	node.Open = k.Open
+	if err := c.CheckNameIsFree(ctx); err != nil {
+		return description, err
+	}
+	source, why, err := k.Images.Choose(ctx, k.Source, node)
 	if err != nil {
-		return target, err
+		return description, err
 	}
 	request.Log.Say(fmt.Sprintf("images: %s (%s)", source, why))
-	set, err := k.Images.Prepare(ctx, source, request.Node)
+	set, err := k.Images.Prepare(ctx, source, node)
 	if err != nil {
-		return target, err
+		return description, err
 	}
-	target.Description, err = c.Up(ctx, cluster.Options{
-		Version: request.Node.Version, Profile: request.Profile, Images: set, Executable: k.Images.Executable})
+	description, err = c.Up(ctx, cluster.Options{
+		Version: node.Version, Profile: request.Profile, Images: set, CustomNode: node.Custom != "", Open: k.Open,
+		Driver: k.Driver, Load: k.Load, Timeout: k.Options.Scale.Of(cluster.BootTimeout), Executable: k.Images.Executable})
 	if err != nil && ctx.Err() == nil && request.EvidenceDir != "" {
 		err = errors.Join(err, saveBootLogs(ctx, c, request))
 	}
-	return target, err
+	return description, err
 }
 
 func saveBootLogs(ctx context.Context, c cluster.Cluster, request Request) error {
@@ -67,6 +89,7 @@ func (k Kind) Release(ctx context.Context, request Request) error {
 	if !k.Keep {
 		return c.Down(ctx)
 	}
+	c.Keep()
 	exists, err := c.Exists(context.WithoutCancel(ctx))
 	if exists {
 		request.Log.Say(fmt.Sprintf("kept %s. Its kubeconfig is %s. Remove it with: claimcheck cluster down --name %s", c.Name, c.Kubeconfig(), c.Name))
@@ -83,5 +106,27 @@ func (k Kind) Flags(node images.Node) []string {
 	if k.Source != images.Auto {
 		flags = append(flags, "--images", string(k.Source))
 	}
+	if k.Driver != nil {
+		flags = append(flags, "--install", k.Driver.Path)
+	}
+	for _, image := range k.Load {
+		flags = append(flags, "--load-image", image.Name)
+	}
+	if k.Open {
+		flags = append(flags, "--open-network")
+	}
 	return flags
+}
+
+// Inputs digests the user's driver: its files, its images and its config.
+func (k Kind) Inputs() string {
+	config, _ := json.Marshal(k.Options.Config)
+	inputs := []string{string(config)}
+	if k.Driver != nil {
+		inputs = append(inputs, k.Driver.Key)
+	}
+	for _, image := range k.Load {
+		inputs = append(inputs, image.Archive)
+	}
+	return cache.Key(inputs...)
 }

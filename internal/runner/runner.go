@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/claimcheck/claimcheck/driver"
 	"github.com/claimcheck/claimcheck/internal/buildinfo"
 	"github.com/claimcheck/claimcheck/internal/cache"
 	"github.com/claimcheck/claimcheck/internal/catalog"
@@ -17,6 +17,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/plan"
 	"github.com/claimcheck/claimcheck/internal/progress"
 	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/target"
 )
 
 // Job is one invocation of run or matrix.
@@ -26,7 +27,13 @@ type Job struct {
 	// Specs is the catalogue, and Selected the part of it that passes Filter.
 	Specs, Selected []catalog.Spec
 	Filter          results.Filter
-	Clusters        Provider
+	// Required are the IDs of the specs that fail if they are unsupported.
+	Required []string
+	Clusters Provider
+	// Flags are what a rerun needs beside the provider's.
+	Flags []string
+	// Driver names the driver until a cluster has.
+	Driver string
 	// Procs is the number of specs at once in a cluster, and Jobs the number of versions at once.
 	Procs, Jobs      int
 	ReportDir        string
@@ -74,7 +81,7 @@ func (j Job) plan() (results.File, error) {
 		return file, fmt.Errorf("reading claimcheck's own binary: %w", err)
 	}
 	// The binary has the driver and the specs in it.
-	inputs := []string{binary}
+	inputs := slices.Concat([]string{binary, j.Clusters.Inputs()}, j.Flags)
 	for _, spec := range j.Selected {
 		inputs = append(inputs, spec.ID)
 	}
@@ -83,10 +90,19 @@ func (j Job) plan() (results.File, error) {
 	}
 	for _, node := range j.Nodes {
 		file.Runs = append(file.Runs, results.Run{
-			Kubernetes: "v" + node.Version.Minor, Claimcheck: buildinfo.Version(), Driver: driver.Name,
+			Kubernetes: "v" + node.Version.Minor, Claimcheck: buildinfo.Version(), Driver: j.Driver,
 			Filter: j.Filter, Fingerprint: cache.Key(inputs...), CleanedUp: true,
 			Specs: plan.Results(j.Specs, j.Selected, node.Version),
 		})
 	}
 	return file, nil
+}
+
+// Refusal is the result of a spec that the target lacks something for. Its reason is empty if the spec can run.
+func (j Job) Refusal(cluster target.Target, spec catalog.Spec) (results.Outcome, string) {
+	lacking := cluster.Lacks(spec)
+	if lacking != "" && slices.Contains(j.Required, spec.ID) {
+		return results.Failed, "--require names this spec, and it is unsupported: it " + lacking
+	}
+	return results.Unsupported, lacking
 }

@@ -15,6 +15,7 @@ type table struct {
 	DefaultVersion string                   `json:"defaultVersion"`
 	Versions       []Version                `json:"versions"`
 	Features       map[Feature]featureRange `json:"features"`
+	KnownIssues    map[Issue]issueRange     `json:"knownIssues"`
 }
 
 var (

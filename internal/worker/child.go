@@ -8,13 +8,17 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"regexp"
 	"syscall"
+	"time"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
 
 	"github.com/claimcheck/claimcheck/internal/catalog"
+	"github.com/claimcheck/claimcheck/internal/presence"
+	"github.com/claimcheck/claimcheck/internal/target"
 )
 
 // Command is the hidden command of claimcheck that calls Serve.
@@ -31,17 +35,26 @@ type noTest struct{}
 
 func (noTest) Fail() {}
 
-// Serve runs one spec and sends its Result to the parent.
-func Serve(id string) error {
+// Serve runs one spec against the target in its input, and sends its Result to the parent.
+func Serve(id string, input io.Reader) error {
 	spec, ok := catalog.Find(id)
 	if !ok {
 		return fmt.Errorf("unknown spec %q", id)
 	}
+	var given target.Target
+	if err := json.NewDecoder(input).Decode(&given); err != nil {
+		return fmt.Errorf("reading the target: %w", err)
+	}
+	target.Use(given)
+	// With the parent gone, so is the reader of this output, and a write must not cut the clean-up short.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	syscall.CloseOnExec(resultFD)
 	syscall.CloseOnExec(lifelineFD)
 	// If the parent is killed, its end of the pipe closes. Ginkgo answers the signal by cleaning up.
 	go func() {
 		_, _ = io.Copy(io.Discard, os.NewFile(lifelineFD, "lifeline"))
+		// So that `claimcheck clean` does not return while this process is still at it.
+		presence.Abandon()
 		_ = syscall.Kill(os.Getpid(), syscall.SIGTERM)
 	}()
 
@@ -51,6 +64,7 @@ func Serve(id string) error {
 	})
 	suite, reporter := ginkgo.GinkgoConfiguration()
 	suite.FocusStrings = []string{regexp.QuoteMeta(" "+spec.Text()) + "$"}
+	suite.Timeout = given.Scale.Of(time.Hour)
 	reporter.NoColor, reporter.Succinct = true, true
 	gomega.RegisterFailHandler(ginkgo.Fail)
 	ginkgo.RunSpecs(noTest{}, "claimcheck", suite, reporter)

@@ -1,6 +1,8 @@
 package worker
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,23 +11,25 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/claimcheck/claimcheck/internal/catalog"
 	"github.com/claimcheck/claimcheck/internal/proc"
 	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/target"
 )
 
 // cleanUpGrace is longer than a spec's own limit on its clean-up.
-const cleanUpGrace = 6 * time.Minute
+const cleanUpGrace = 12 * time.Minute
+
+var errNotStarted = errors.New("the spec did not start")
 
 // Launcher starts workers against one cluster.
 type Launcher struct {
 	Executable  string
-	Kubeconfig  string
+	Target      target.Target
 	EvidenceDir string
-	// Disposable says that the cluster is about to be removed anyway, so an interrupted spec need not clean up.
-	Disposable bool
 }
 
 // Run runs one spec in a child process. A child that gives no result is not-run, never passed.
@@ -34,7 +38,9 @@ func (l Launcher) Run(ctx context.Context, id string) Result {
 	switch {
 	case err == nil:
 		return result
-	case ctx.Err() != nil && l.Disposable:
+	case ctx.Err() != nil && errors.Is(err, errNotStarted):
+		return Result{Outcome: results.NotRun, Reason: "interrupted"}
+	case ctx.Err() != nil && l.Target.Disposable:
 		return Result{Outcome: results.NotRun, Reason: "interrupted"}
 	}
 	return Result{Outcome: results.NotRun, Reason: "the spec's process gave no result: " + err.Error(),
@@ -58,10 +64,15 @@ func (l Launcher) run(ctx context.Context, id string) (Result, error) {
 	cmd.ExtraFiles = []*os.File{resultWriter, lifelineReader}
 	// Ginkgo's variables could make it skip or repeat the spec.
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "GINKGO_") }),
-		catalog.KubeconfigVariable+"="+l.Kubeconfig, catalog.EvidenceDirVariable+"="+l.EvidenceDir)
-	cmd.Stdout = io.Discard
-	cmd.WaitDelay = cleanUpGrace
-	if l.Disposable {
+		target.ScaleVariable+"="+cmp.Or(l.Target.Scale, 1).String(), catalog.EvidenceDirVariable+"="+l.EvidenceDir)
+	given, err := json.Marshal(l.Target)
+	if err != nil {
+		return result, err
+	}
+	cmd.Stdin, cmd.Stdout = bytes.NewReader(given), io.Discard
+	cmd.WaitDelay = l.Target.Scale.Of(cleanUpGrace)
+	// The cluster is about to be removed anyway, so an interrupted spec need not clean up.
+	if l.Target.Disposable {
 		cmd.Cancel = func() error { return cmd.Process.Kill() }
 	}
 	decoded := make(chan error, 1)
@@ -69,6 +80,10 @@ func (l Launcher) run(ctx context.Context, id string) (Result, error) {
 	_, exited := proc.Output(cmd)
 	closeAll(resultWriter)
 	if err := <-decoded; err != nil {
+		// Until Ginkgo has taken over the signal, a worker has created nothing.
+		if cmd.ProcessState == nil || cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() == syscall.SIGTERM {
+			err = errNotStarted
+		}
 		return Result{}, errors.Join(exited, fmt.Errorf("reading the result: %w", err))
 	}
 	return result, nil

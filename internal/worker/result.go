@@ -37,8 +37,13 @@ func resultOf(spec catalog.Spec, report types.Report) Result {
 func fromSpecReport(report types.SpecReport) Result {
 	result := Result{Outcome: results.Passed, Seconds: seconds(report.RunTime), Steps: steps(report)}
 	for _, entry := range report.ReportEntries {
-		if entry.Name == catalog.ObservedEntry {
-			result.Observed = redact.Text(entry.StringRepresentation())
+		switch text := redact.Text(entry.StringRepresentation()); entry.Name {
+		case catalog.ObservedEntry:
+			result.Observed = text
+		case catalog.RemarkEntry:
+			result.Reason = strings.TrimSpace(result.Reason + "\n" + text)
+		case catalog.KnownIssueEntry:
+			result.Outcome, result.Reason = results.KnownIssue, text
 		}
 	}
 	if report.State == types.SpecStatePassed {
@@ -50,7 +55,7 @@ func fromSpecReport(report types.SpecReport) Result {
 		switch {
 		case failure.Failure.FailureNodeType == types.NodeTypeCleanupAfterEach:
 			result.Leftovers = strings.TrimSpace(result.Leftovers + "\n" + text)
-		case result.Outcome != results.Passed:
+		case result.Outcome == results.Failed || result.Outcome == results.NotRun:
 		case failure.State.Is(types.SpecStateFailed | types.SpecStateTimedout | types.SpecStatePanicked):
 			result.Outcome, result.Reason, result.Observed = results.Failed, text, ""
 		default:
@@ -90,4 +95,6 @@ func steps(report types.SpecReport) []results.Step {
 	return found
 }
 
-func seconds(d time.Duration) float64 { return float64(d.Round(100*time.Millisecond).Milliseconds()) / 1000 }
+func seconds(d time.Duration) float64 {
+	return float64(d.Round(100*time.Millisecond).Milliseconds()) / 1000
+}

@@ -13,7 +13,7 @@ import (
 
 var size = resource.MustParse("1Gi")
 
-// inUse is a provisioned, attached volume with policy Delete, to which a running pod has written.
+// inUse is a provisioned volume with policy Delete, to which a running pod has written.
 type inUse struct {
 	secret *Secret
 	claim  *Claim
@@ -24,10 +24,17 @@ type inUse struct {
 
 func startUsing(ctx SpecContext, t *Target) inUse {
 	GinkgoHelper()
-	By("writing to an attached volume with policy Delete")
-	u := inUse{secret: t.Secret(ctx)}
-	u.claim = t.Claim(ctx, t.Class(ctx, ClassOptions{StageSecret: u.secret, MountOptions: []string{"discard"}}), size)
-	u.volume, u.pod = u.claim.Volume(ctx), t.RunPod(ctx, u.claim)
+	By("writing to a volume with policy Delete")
+	var u inUse
+	var class ClassOptions
+	// Another driver keeps its own stage secret, and may not know the option.
+	if t.Offers(Inspection) {
+		u.secret = t.Secret(ctx)
+		class = ClassOptions{StageSecret: u.secret, MountOptions: []string{"discard"}}
+	}
+	u.claim = t.Claim(ctx, t.Class(ctx, class), t.Size(size))
+	u.pod = t.RunPod(ctx, u.claim)
+	u.volume = u.claim.Volume(ctx)
 	u.data = u.pod.WriteRandom(ctx)
 	return u
 }
@@ -42,6 +49,7 @@ func (u inUse) expectPodWorks(ctx SpecContext) {
 
 func (u inUse) uproot(ctx SpecContext) {
 	GinkgoHelper()
+	Expect(Now(ctx, u.volume.Attachments)).To(BeAttachedTo(u.pod.Node))
 	By("deleting the claim and stripping its finalizers")
 	u.claim.ForceDelete(ctx)
 	_, err := u.claim.Get(ctx)
@@ -59,7 +67,7 @@ func (u inUse) misbind(ctx SpecContext) *Claim {
 }
 
 var _ = Spec("binding/stage-secret-and-options", "The stage secret and the mount options reach the driver, and the volume is attached",
-	Core, func(ctx SpecContext, t *Target) {
+	Core.Needs(Attachment, Inspection), func(ctx SpecContext, t *Target) {
 		u := startUsing(ctx, t)
 
 		By("reading the driver's calls, the pod's mount and the attachment")
@@ -76,8 +84,7 @@ var _ = Spec("binding/claim-in-use-is-protected", "A deleted claim stays until i
 		u := startUsing(ctx, t)
 
 		By("deleting the claim, and an unused one whose going shows that the protection controller has acted")
-		unused := t.Claim(ctx, u.volume.Class, size)
-		unused.Volume(ctx)
+		unused := t.IdleClaim(ctx)
 		u.claim.StartDeleting(ctx)
 		unused.Delete(ctx)
 		u.expectPodWorks(ctx)
@@ -90,21 +97,22 @@ var _ = Spec("binding/claim-in-use-is-protected", "A deleted claim stays until i
 	})
 
 var _ = Spec("binding/attached-volume-outlives-claim", "A volume whose claim is forced away is not deleted while it is attached",
-	Core, func(ctx SpecContext, t *Target) {
+	Core.Needs(Attachment), func(ctx SpecContext, t *Target) {
 		u := startUsing(ctx, t)
 		u.uproot(ctx)
 
 		By("seeing the provisioner put the deletion off")
-		Await(ctx, u.volume.Events).Should(HaveEvent("VolumeDelete", "still attached to node", u.pod.Node))
+		// Older provisioners report it as a failure.
+		Await(ctx, u.volume.Events).Should(Or(
+			HaveEvent("VolumeDelete", "still attached to node", u.pod.Node), HaveEvent("VolumeFailedDelete", "still attached to node", u.pod.Node)))
 		Expect(Now(ctx, u.volume.Get)).To(And(HavePhase(corev1.VolumeReleased), BeLive()))
-		Expect(Now(ctx, u.volume.Backend().Calls)).NotTo(HaveCall("DeleteVolume"))
-		Expect(Now(ctx, u.volume.Backend().Get)).NotTo(BeNil(), "the backend should still have the volume")
+		u.volume.ExpectKept(ctx)
 		u.expectPodWorks(ctx)
 		t.Observe("the Released volume is kept for as long as it is attached")
 	})
 
 var _ = Spec("binding/misbound", "A claim created again from its saved manifest is Lost",
-	Core, func(ctx SpecContext, t *Target) {
+	Core.Needs(Attachment), func(ctx SpecContext, t *Target) {
 		u := startUsing(ctx, t)
 		claim := u.misbind(ctx)
 
@@ -116,15 +124,15 @@ var _ = Spec("binding/misbound", "A claim created again from its saved manifest 
 	})
 
 var _ = Spec("binding/misbound-recovery", "Pointing claimRef at the new claim binds it again",
-	Core.Slow(), func(ctx SpecContext, t *Target) {
+	Core.Needs(Attachment).Slow(), func(ctx SpecContext, t *Target) {
 		u := startUsing(ctx, t)
 		claim := u.misbind(ctx)
 		rival := u.volume.ClaimByName(ctx)
 
 		By("pointing the volume at the new claim")
 		u.volume.SetClaimUID(ctx, claim.UID)
-		Await(ctx, claim.Get).Should(And(HavePhase(corev1.ClaimBound), HaveCapacity(size)))
-		Await(ctx, u.volume.Get).Should(And(HavePhase(corev1.VolumeBound), HaveCapacity(size), NameClaim(claim)))
+		Await(ctx, claim.Get).Should(And(HavePhase(corev1.ClaimBound), HaveCapacity(u.volume.Capacity)))
+		Await(ctx, u.volume.Get).Should(And(HavePhase(corev1.VolumeBound), HaveCapacity(u.volume.Capacity), NameClaim(claim)))
 		u.expectPodWorks(ctx)
 
 		By("reading the data in a later pod")

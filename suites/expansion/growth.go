@@ -2,6 +2,8 @@
 package expansion
 
 import (
+	"strings"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -19,67 +21,108 @@ const (
 )
 
 var (
-	oldSize = resource.MustParse("1Gi")
-	newSize = resource.MustParse("5Gi")
+	startSize = resource.MustParse("1Gi")
+	endSize   = resource.MustParse("5Gi")
 )
 
 // growth is a claim in a running pod, with data, that a spec tries to grow.
 type growth struct {
+	t       *Target
 	claim   *Claim
+	history History
+	// volume.Capacity is the size before the resize, and grown the size after it.
 	volume  *Volume
+	grown   resource.Quantity
 	backend Backend
 	pod     *Pod
 	data    Checksum
-	// filesystem is its size before the resize.
+	// quota says that the filesystem follows the volume's size. filesystem is its size before the resize.
+	quota      bool
 	filesystem int64
 }
 
-func startWithData(ctx SpecContext, t *Target, class ClassOptions) growth {
+func startWithData(ctx SpecContext, t *Target, class ClassOptions) *growth {
 	GinkgoHelper()
-	By("writing to a 1Gi claim in a running pod")
-	g := growth{claim: t.Claim(ctx, t.Class(ctx, class), oldSize)}
-	g.volume = g.claim.Volume(ctx)
-	g.backend = g.volume.Backend()
+	size := t.SizeWithRoom(startSize)
+	By("writing to a claim of " + size.String() + " in a running pod")
+	g := &growth{t: t, claim: t.Claim(ctx, t.Class(ctx, class), size)}
 	g.pod = t.RunPod(ctx, g.claim)
+	g.volume = g.claim.Volume(ctx)
+	g.backend, g.history = g.volume.Backend(), g.claim.History(ctx)
 	g.data = g.pod.WriteRandom(ctx)
-	g.filesystem = g.pod.FilesystemSize(ctx)
-	Expect(g.filesystem).To(BeNumerically("<=", oldSize.Value()), "the filesystem is larger than its claim")
+	if g.quota = g.pod.HasQuota(ctx, g.volume.Capacity); g.quota {
+		g.pod.ExpectFilesystemOf(ctx, g.volume.Capacity)
+		g.filesystem = g.pod.FilesystemSize(ctx)
+	}
 	return g
 }
 
-func (g growth) resize(ctx SpecContext) {
+// resize at least doubles the volume, which a driver that rounds up may have made larger than was asked.
+func (g *growth) resize(ctx SpecContext) {
 	GinkgoHelper()
-	By("patching the claim to 5Gi")
-	g.claim.Resize(ctx, newSize)
-	Await(ctx, g.volume.Get).Should(HaveCapacity(newSize))
+	size := g.t.Size(*resource.NewQuantity(max(endSize.Value(), 2*g.volume.Capacity.Value()), resource.BinarySI))
+	Expect(size.Cmp(g.volume.Capacity)).To(BeNumerically(">", 0), "the driver made the volume as large as its largest size; correct sizes in the driver config")
+	By("patching the claim to " + size.String())
+	g.claim.Resize(ctx, size)
+	Await(ctx, g.volume.Get).Should(HaveAtLeast(size))
+	g.grown = *Now(ctx, g.volume.Get).Spec.Capacity.Storage()
 	g.pod.PromptKubelet(ctx)
 }
 
-func (g growth) expectGrown(ctx SpecContext) {
+func (g *growth) expectGrown(ctx SpecContext) {
 	GinkgoHelper()
-	By("seeing the claim and the filesystem at 5Gi, with the data intact")
-	Await(ctx, g.claim.Get).Should(And(HaveFinishedResizing(), HaveCapacity(newSize)))
-	Await(ctx, g.pod.Events).Should(HaveEvent("FileSystemResizeSuccessful", "MountVolume.NodeExpandVolume succeeded"))
-	g.pod.ExpectFilesystemOf(ctx, newSize)
-	g.pod.ExpectRoomFor(ctx, resource.MustParse("4Gi"))
+	By("seeing the claim and the filesystem at the new size, with the data intact")
+	Await(ctx, g.claim.Get).Should(And(HaveFinishedResizing(), HaveCapacity(g.grown)))
+	if g.t.Offers(NodeExpansion) || g.wentToNode(ctx) {
+		Await(ctx, g.pod.Events).Should(HaveEvent("FileSystemResizeSuccessful", "MountVolume.NodeExpandVolume succeeded"))
+	}
+	if g.quota {
+		g.pod.ExpectFilesystemOf(ctx, g.grown)
+		// Three quarters of what was added: the rest may go to the filesystem's metadata and reserve.
+		g.pod.ExpectRoomFor(ctx, g.filesystem+(g.pod.FilesystemSize(ctx)-g.filesystem)/4*3)
+	}
 	Expect(g.pod.Read(ctx)).To(Equal(g.data))
 	g.pod.ExpectUndisturbed(ctx)
+}
+
+func (g *growth) wentToNode(ctx SpecContext) bool {
+	GinkgoHelper()
+	return strings.Contains(strings.Join(g.history.States(ctx), "\n"), "FileSystemResizePending")
 }
 
 // expectRefused reads in the same pod, because a failed expansion blocks new mounts.
-func (g growth) expectRefused(ctx SpecContext, because ...string) {
+func (g *growth) expectRefused(ctx SpecContext, because ...string) {
 	GinkgoHelper()
 	By("seeing the resize fail, with the size and the data unchanged")
 	Await(ctx, g.pod.Events).Should(HaveEvent("VolumeResizeFailed", because...))
-	Expect(Now(ctx, g.claim.Get)).To(HaveCapacity(oldSize))
-	Expect(g.pod.FilesystemSize(ctx)).To(Equal(g.filesystem))
+	Expect(Now(ctx, g.claim.Get)).To(HaveCapacity(g.volume.Capacity))
+	if g.quota {
+		Expect(g.pod.FilesystemSize(ctx)).To(Equal(g.filesystem))
+	}
 	Expect(g.pod.Read(ctx)).To(Equal(g.data))
 	g.pod.ExpectUndisturbed(ctx)
 }
 
-// expectSecretDropped is what a volume that needs its secret meets before Kubernetes passes it on.
-func (g growth) expectSecretDropped(ctx SpecContext) {
+// expectDriverRefuses knows the words of the reference driver alone.
+func (g *growth) expectDriverRefuses(ctx SpecContext, saying string) {
 	GinkgoHelper()
-	g.expectRefused(ctx, saysNoSecret)
-	Expect(Now(ctx, g.backend.Calls)).To(PassNoSecretTo(nodeExpand))
+	if !g.t.Offers(Inspection) {
+		saying = "rpc error"
+	}
+	g.expectRefused(ctx, saying)
+}
+
+// expectSecretDropped is what a volume that needs its secret meets when Kubernetes does not pass it on.
+func (g *growth) expectSecretDropped(ctx SpecContext) {
+	GinkgoHelper()
+	g.expectDriverRefuses(ctx, saysNoSecret)
+	g.expectCalls(ctx, PassNoSecretTo(nodeExpand))
+}
+
+// expectCalls adds to what a spec has shown by other means, where the driver keeps a record.
+func (g *growth) expectCalls(ctx SpecContext, matcher OmegaMatcher) {
+	GinkgoHelper()
+	if g.t.Offers(Inspection) {
+		Expect(Now(ctx, g.backend.Calls)).To(matcher)
+	}
 }

@@ -8,10 +8,18 @@ import (
 )
 
 var _ = Spec("expansion/online", "A claim grows under a running pod, with no secret",
-	Core, func(ctx SpecContext, t *Target) {
-		g := startWithData(ctx, t, ClassOptions{})
+	Core.Needs(Expansion, GrowthInThisVersion), func(ctx SpecContext, t *Target) {
+		g := startWithData(ctx, t, ClassOptions{UsualExpandSecret: true})
 		g.resize(ctx)
 		g.expectGrown(ctx)
-		Expect(Now(ctx, g.volume.Get).Spec.CSI.NodeExpandSecretRef).To(BeNil())
-		t.Observe("the filesystem grows while its pod keeps running")
+		if source := Now(ctx, g.volume.Get).Spec.CSI; !t.Offers(GrowthWithoutSecret) {
+			t.Remark("the driver needs its node-expand secret, so the class named it")
+		} else if source != nil {
+			Expect(source.NodeExpandSecretRef).To(BeNil())
+		}
+		if g.quota {
+			t.Observe("the filesystem grows while its pod keeps running")
+		} else {
+			t.Observe("the claim grows while its pod keeps running, on a filesystem with no quota")
+		}
 	})

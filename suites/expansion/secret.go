@@ -8,10 +8,10 @@ import (
 )
 
 var _ = Spec("expansion/secret-ref-on-volume", "The class's node-expand secret is recorded on the volume",
-	Core, func(ctx SpecContext, t *Target) {
+	Core.Needs(CSIDriver, Expansion), func(ctx SpecContext, t *Target) {
 		By("provisioning from a class that names a node-expand secret")
 		secret := t.Secret(ctx)
-		volume := t.Claim(ctx, t.Class(ctx, ClassOptions{ExpandSecret: secret}), oldSize).Volume(ctx)
+		volume := t.Claim(ctx, t.Class(ctx, ClassOptions{ExpandSecret: secret}), t.Size(startSize)).Provision(ctx)
 		reference := Now(ctx, volume.Get).Spec.CSI.NodeExpandSecretRef
 
 		if !t.Has(NodeExpandSecret) {
@@ -25,7 +25,7 @@ var _ = Spec("expansion/secret-ref-on-volume", "The class's node-expand secret i
 	})
 
 var _ = Spec("expansion/secret-reaches-driver", "NodeExpandVolume receives the secret, and no other call does",
-	Core, func(ctx SpecContext, t *Target) {
+	Core.Needs(Expansion, NodeExpansion, Inspection), func(ctx SpecContext, t *Target) {
 		secret := t.Secret(ctx)
 		g := startWithData(ctx, t, ClassOptions{ExpandSecret: secret})
 		g.resize(ctx)
@@ -42,7 +42,7 @@ var _ = Spec("expansion/secret-reaches-driver", "NodeExpandVolume receives the s
 	})
 
 var _ = Spec("expansion/secret-behind-gate", "With CSINodeExpandSecret switched on, the secret reaches the driver",
-	Core.BehindGate(NodeExpandSecret), func(ctx SpecContext, t *Target) {
+	Core.Needs(Expansion, NodeExpansion, Inspection).BehindGate(NodeExpandSecret), func(ctx SpecContext, t *Target) {
 		secret := t.Secret(ctx)
 		g := startWithData(ctx, t, ClassOptions{ExpandSecret: secret})
 		g.resize(ctx)
@@ -52,10 +52,10 @@ var _ = Spec("expansion/secret-behind-gate", "With CSINodeExpandSecret switched 
 	})
 
 var _ = Spec("expansion/secret-wrong", "A wrong password stops the resize, and correcting it lets the same request complete",
-	Core.Slow(), func(ctx SpecContext, t *Target) {
-		login := t.Secret(ctx)
+	Core.Needs(Expansion, NodeExpansion, CheckedExpandSecret).Slow(), func(ctx SpecContext, t *Target) {
+		login := t.ExpandSecret(ctx).Create(ctx)
 		secret := login.WithWrongPassword(ctx)
-		g := startWithData(ctx, t, ClassOptions{BackendLogin: login, ExpandSecret: secret})
+		g := startWithData(ctx, t, ClassOptions{GrowsOnlyWith: login, ExpandSecret: secret})
 		g.resize(ctx)
 
 		if !t.Has(NodeExpandSecret) {
@@ -63,7 +63,7 @@ var _ = Spec("expansion/secret-wrong", "A wrong password stops the resize, and c
 			t.Observe("a wrong password is never checked: the resize fails for want of any secret")
 			return
 		}
-		g.expectRefused(ctx, saysWrongCredentials)
+		g.expectDriverRefuses(ctx, saysWrongCredentials)
 		By("correcting the Secret")
 		secret.CopyFrom(ctx, login)
 		g.expectGrown(ctx)
@@ -71,30 +71,30 @@ var _ = Spec("expansion/secret-wrong", "A wrong password stops the resize, and c
 	})
 
 var _ = Spec("expansion/secret-missing", "An absent Secret is named in an event, and creating it lets the resize finish",
-	Core.Slow(), func(ctx SpecContext, t *Target) {
-		secret := t.AbsentSecret()
+	Core.Needs(Expansion, NodeExpansion, KnownExpandSecret, GrowthInThisVersion).Slow(), func(ctx SpecContext, t *Target) {
+		secret := t.ExpandSecret(ctx)
 		g := startWithData(ctx, t, ClassOptions{ExpandSecret: secret})
 		g.resize(ctx)
 
 		if !t.Has(NodeExpandSecret) {
 			g.expectGrown(ctx)
-			Expect(Now(ctx, g.backend.Calls)).To(PassNoSecretTo(nodeExpand))
+			g.expectCalls(ctx, PassNoSecretTo(nodeExpand))
 			t.Observe("an absent Secret does not hold up the resize")
 			return
 		}
 		g.expectRefused(ctx, secret.Namespace+"/"+secret.Name)
-		Expect(Now(ctx, g.backend.Calls)).NotTo(HaveCall(nodeExpand))
+		g.expectCalls(ctx, Not(HaveCall(nodeExpand)))
 		By("creating the Secret")
 		secret.Create(ctx)
 		g.expectGrown(ctx)
-		Expect(Now(ctx, g.backend.Calls)).To(PassSecretOnlyTo(nodeExpand, secret))
+		g.expectCalls(ctx, PassSecretOnlyTo(nodeExpand, secret))
 		t.Observe("an absent Secret holds up the resize")
 	})
 
 var _ = Spec("expansion/secret-not-referenced", "A volume that needs the secret cannot grow without a reference to it, and loses nothing",
-	Core.Slow(), func(ctx SpecContext, t *Target) {
-		login := t.Secret(ctx)
-		g := startWithData(ctx, t, ClassOptions{BackendLogin: login})
+	Core.Needs(Expansion, NodeExpansion, CheckedExpandSecret).Slow(), func(ctx SpecContext, t *Target) {
+		login := t.ExpandSecret(ctx).Create(ctx)
+		g := startWithData(ctx, t, ClassOptions{GrowsOnlyWith: login})
 		g.resize(ctx)
 		g.expectSecretDropped(ctx)
 		if t.Has(NodeExpandSecret) {
@@ -102,7 +102,7 @@ var _ = Spec("expansion/secret-not-referenced", "A volume that needs the secret 
 			return
 		}
 		By("trying again with a class that names the secret")
-		g = startWithData(ctx, t, ClassOptions{BackendLogin: login, ExpandSecret: login})
+		g = startWithData(ctx, t, ClassOptions{GrowsOnlyWith: login, ExpandSecret: login})
 		g.resize(ctx)
 		g.expectSecretDropped(ctx)
 		t.Observe("a volume that needs the secret cannot grow, even if its class names it")

@@ -13,19 +13,18 @@ import (
 )
 
 var _ = Spec("expansion/secret-changes-nothing-else", "A resize with the secret goes through the same states and events as one without",
-	Core.Slow(), func(ctx SpecContext, t *Target) {
+	Core.Needs(CSIDriver, Expansion, NodeExpansion, GrowthWithoutSecret).Slow(), func(ctx SpecContext, t *Target) {
 		secret := t.Secret(ctx)
 		plain, withSecret := startWithData(ctx, t, ClassOptions{}), startWithData(ctx, t, ClassOptions{ExpandSecret: secret})
-		plainHistory, secretHistory := plain.claim.History(ctx), withSecret.claim.History(ctx)
 		plain.resize(ctx)
 		withSecret.resize(ctx)
 		plain.expectGrown(ctx)
 		withSecret.expectGrown(ctx)
 
 		By("comparing the two claims' states, events and volumes")
-		states := plainHistory.States(ctx)
+		states := plain.history.States(ctx)
 		Expect(states).To(ContainElement(ContainSubstring("FileSystemResizePending")))
-		Expect(secretHistory.States(ctx)).To(Equal(states))
+		Expect(withSecret.history.States(ctx)).To(Equal(states))
 		Await(ctx, func(ctx context.Context) ([2]resizeEvents, error) {
 			return [2]resizeEvents{plain.events(ctx), withSecret.events(ctx)}, nil
 		}).Should(Satisfy(sameEvents), "the two resizes should cause the same events")
@@ -44,7 +43,7 @@ var _ = Spec("expansion/secret-changes-nothing-else", "A resize with the secret 
 type resizeEvents struct{ Claim, Pod []string }
 
 // events leaves out what came before the resize, such as a first attempt to schedule the pod.
-func (g growth) events(ctx context.Context) resizeEvents {
+func (g *growth) events(ctx context.Context) resizeEvents {
 	aboutResize := func(events Events) []string {
 		return slices.DeleteFunc(events.Reasons(), func(reason string) bool {
 			return !strings.Contains(reason, "Resiz") && !strings.Contains(reason, "Expand")
@@ -57,9 +56,10 @@ func sameEvents(pair [2]resizeEvents) bool {
 	return len(pair[0].Claim) > 0 && slices.Equal(pair[0].Claim, pair[1].Claim) && slices.Equal(pair[0].Pod, pair[1].Pod)
 }
 
-// anonymous is a volume's spec without the names that tell any two volumes apart.
+// anonymous is a volume's spec without what may tell any two volumes apart.
 func anonymous(volume *corev1.PersistentVolume) corev1.PersistentVolumeSpec {
 	spec := volume.Spec
 	spec.ClaimRef, spec.StorageClassName, spec.CSI.VolumeHandle = nil, "", ""
+	spec.CSI.VolumeAttributes, spec.NodeAffinity = nil, nil
 	return spec
 }

@@ -14,7 +14,7 @@ import (
 const luksMagic = "LUKS\xba\xbe"
 
 var _ = Spec("expansion/luks-filesystem", "A LUKS volume grows online with its passphrase, and not without",
-	Core.Slow(), func(ctx SpecContext, t *Target) {
+	Core.Needs(Expansion, NodeExpansion, Inspection).Slow(), func(ctx SpecContext, t *Target) {
 		passphrase := t.Secret(ctx)
 		secret := passphrase
 		if t.Has(NodeExpandSecret) {
@@ -25,7 +25,7 @@ var _ = Spec("expansion/luks-filesystem", "A LUKS volume grows online with its p
 		g.pod.WriteText(ctx, "marker", marker)
 
 		By("finding the same marker in the bytes of a plain volume, which shows that the search works")
-		plain := t.Claim(ctx, t.Class(ctx, ClassOptions{}), oldSize)
+		plain := t.Claim(ctx, t.Class(ctx, ClassOptions{}), t.Size(startSize))
 		t.RunPod(ctx, plain).WriteText(ctx, "marker", marker)
 		Expect(plain.Volume(ctx).Backend().Holds(ctx, marker)).To(BeTrue(), "a plain volume's bytes should hold the marker")
 
@@ -47,9 +47,9 @@ var _ = Spec("expansion/luks-filesystem", "A LUKS volume grows online with its p
 	})
 
 var _ = Spec("expansion/backend-check", "The driver asks its backend for the true size with the secret, and grows only once it agrees",
-	Core.Slow(), func(ctx SpecContext, t *Target) {
+	Core.Needs(Expansion, NodeExpansion, Inspection).Slow(), func(ctx SpecContext, t *Target) {
 		login := t.Secret(ctx)
-		g := startWithData(ctx, t, ClassOptions{BackendLogin: login, ExpandSecret: login})
+		g := startWithData(ctx, t, ClassOptions{GrowsOnlyWith: login, ExpandSecret: login})
 		letGrow := g.backend.HoldGrowth(ctx)
 		g.resize(ctx)
 
@@ -59,7 +59,7 @@ var _ = Spec("expansion/backend-check", "The driver asks its backend for the tru
 			return
 		}
 		g.expectRefused(ctx, saysBackendDisagrees)
-		Expect(Now(ctx, g.backend.Get).BackingBytes).To(BeNumerically("<", newSize.Value()))
+		Expect(Now(ctx, g.backend.Get).BackingBytes).To(BeNumerically("<", g.grown.Value()))
 		Expect(Now(ctx, g.backend.Calls)).To(HaveCallWith(nodeExpand, login))
 		By("letting the backend catch up")
 		letGrow()

@@ -20,7 +20,7 @@ type export struct {
 
 func writeToExport(ctx SpecContext, t *Target, policy corev1.PersistentVolumeReclaimPolicy) export {
 	GinkgoHelper()
-	By("starting an NFS server")
+	By("making a folder on an NFS server")
 	e := export{server: t.NFSServer(ctx)}
 
 	By("binding a hand-made volume with policy " + string(policy) + ", and writing to it")

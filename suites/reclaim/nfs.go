@@ -9,12 +9,14 @@ import (
 )
 
 var _ = Spec("reclaim/nfs-binds-and-persists", "A hand-made nfs volume binds without its class, mounts with its options and keeps its data",
-	Core, func(ctx SpecContext, t *Target) {
+	Core.Needs(NFSExport), func(ctx SpecContext, t *Target) {
 		e := writeToExport(ctx, t, corev1.PersistentVolumeReclaimRetain)
 
 		By("reading the mount's options, and the version that the server saw")
 		Expect(e.pod.NFSOptions(ctx)).To(ContainElements("hard", "vers=4.1"))
-		Await(ctx, e.server.VersionsSeen).Should(ConsistOf("4.1"))
+		if e.server.KeepsLog {
+			Await(ctx, e.server.VersionsSeen).Should(ConsistOf("4.1"))
+		}
 
 		By("reading the file in a second pod of the same name")
 		Expect(e.pod.Replace(ctx).Read(ctx)).To(Equal(e.data))
@@ -22,7 +24,7 @@ var _ = Spec("reclaim/nfs-binds-and-persists", "A hand-made nfs volume binds wit
 	})
 
 var _ = Spec("reclaim/nfs-shared", "Pods on two nodes read each other's writes",
-	Core, func(ctx SpecContext, t *Target) {
+	Core.Needs(NFSExport, TwoNodes), func(ctx SpecContext, t *Target) {
 		By("mounting one claim on two nodes")
 		claim := t.NFSServer(ctx).Volume(ctx, corev1.PersistentVolumeReclaimRetain).Claim(ctx)
 		first, second := t.RunPodOn(ctx, t.Nodes()[0], claim), t.RunPodOn(ctx, t.Nodes()[1], claim)
@@ -37,7 +39,7 @@ var _ = Spec("reclaim/nfs-shared", "Pods on two nodes read each other's writes",
 	})
 
 var _ = Spec("reclaim/nfs-delete-fails", "With policy Delete, an nfs volume fails and keeps its data",
-	Core, func(ctx SpecContext, t *Target) {
+	Core.Needs(NFSExport), func(ctx SpecContext, t *Target) {
 		e := writeToExport(ctx, t, corev1.PersistentVolumeReclaimDelete)
 		e.release(ctx, corev1.VolumeFailed)
 		Await(ctx, e.volume.Events).Should(HaveEvent("VolumeFailedDelete", "no deletable volume plugin matched"))
@@ -48,7 +50,7 @@ var _ = Spec("reclaim/nfs-delete-fails", "With policy Delete, an nfs volume fail
 	})
 
 var _ = Spec("reclaim/nfs-delete-recreate", "Creating a Failed nfs volume anew binds the claim to the old data",
-	Core.Slow(), func(ctx SpecContext, t *Target) {
+	Core.Needs(NFSExport).Slow(), func(ctx SpecContext, t *Target) {
 		e := writeToExport(ctx, t, corev1.PersistentVolumeReclaimDelete)
 		e.release(ctx, corev1.VolumeFailed)
 		e.expectRecreatingBinds(ctx, t, e.claimInVain(ctx))
@@ -56,7 +58,7 @@ var _ = Spec("reclaim/nfs-delete-recreate", "Creating a Failed nfs volume anew b
 	})
 
 var _ = Spec("reclaim/nfs-retain-releases", "With policy Retain, an nfs volume is Released and keeps its data",
-	Core, func(ctx SpecContext, t *Target) {
+	Core.Needs(NFSExport), func(ctx SpecContext, t *Target) {
 		e := writeToExport(ctx, t, corev1.PersistentVolumeReclaimRetain)
 		e.release(ctx, corev1.VolumeReleased)
 		e.claimInVain(ctx)
@@ -66,22 +68,24 @@ var _ = Spec("reclaim/nfs-retain-releases", "With policy Retain, an nfs volume i
 	})
 
 var _ = Spec("reclaim/nfs-retain-recreate", "Creating a Released nfs volume anew binds the claim to the old data",
-	Core.Slow(), func(ctx SpecContext, t *Target) {
+	Core.Needs(NFSExport).Slow(), func(ctx SpecContext, t *Target) {
 		e := writeToExport(ctx, t, corev1.PersistentVolumeReclaimRetain)
 		e.release(ctx, corev1.VolumeReleased)
 		e.expectRecreatingBinds(ctx, t, e.claimInVain(ctx))
 		t.Observe("a Released volume, created anew, binds the waiting claim and has the old data")
 	})
 
-// This is the only spec that recycles. Two recycles at once share one pod template in the controller manager, and may swap paths.
+// It is cluster-wide because the controller manager runs its recycler as root, in the default namespace.
 var _ = Spec("reclaim/nfs-recycle", "With policy Recycle, an nfs volume is emptied and bound again",
-	Core.Slow(), func(ctx SpecContext, t *Target) {
+	Core.Needs(NFSExport, ClusterWide).Slow(), func(ctx SpecContext, t *Target) {
 		e := writeToExport(ctx, t, corev1.PersistentVolumeReclaimRecycle)
 		e.pod.WriteRandomTo(ctx, ".hidden")
 		e.pod.WriteRandomTo(ctx, "folder/.nested/file")
 		Expect(e.server.Files(ctx)).To(ConsistOf(DataFile, ".hidden", "folder", "folder/.nested", "folder/.nested/file"))
 
+		done := t.TakeRecycler(ctx)
 		e.release(ctx, corev1.VolumeAvailable)
+		done()
 		Expect(Now(ctx, e.volume.Get).Spec.ClaimRef).To(BeNil())
 		Expect(e.server.Files(ctx)).To(BeEmpty())
 

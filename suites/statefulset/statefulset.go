@@ -26,8 +26,8 @@ type run struct {
 
 func firstRun(ctx SpecContext, t *Target) run {
 	GinkgoHelper()
-	By("running a StatefulSet with a claim template of 20Gi")
-	return running(ctx, t.StatefulSet(ctx, t.Class(ctx, ClassOptions{Retain: true}), size))
+	By("running a StatefulSet with a claim template")
+	return running(ctx, t.StatefulSet(ctx, t.Class(ctx, ClassOptions{Retain: true}), t.Size(size)))
 }
 
 func running(ctx SpecContext, set *StatefulSet) run {
@@ -69,8 +69,10 @@ var _ = Spec("statefulset/first-run-creates-claim", "A new StatefulSet creates i
 		Expect(r.creations(ctx)).To(HaveExactElements(claimCreated, r.podCreated()))
 		Expect(r.claim.Name).To(Equal(r.set.Template + "-" + r.set.Name + "-0"))
 		Expect(Now(ctx, r.claim.Get).Spec.VolumeName).To(Equal(r.volume.Name))
-		Expect(Now(ctx, r.volume.Get)).To(And(NameClaim(r.claim), HaveCapacity(size)))
-		r.pod.ExpectFilesystemOf(ctx, size)
+		Expect(Now(ctx, r.volume.Get)).To(And(NameClaim(r.claim), HaveAtLeast(t.Size(size))))
+		if r.pod.HasQuota(ctx, r.volume.Capacity) {
+			r.pod.ExpectFilesystemOf(ctx, r.volume.Capacity)
+		}
 		t.Observe("the set creates a claim named template-set-ordinal, then its pod")
 	})
 
@@ -104,7 +106,7 @@ var _ = Spec("statefulset/second-run-reuses-claim", "A StatefulSet that is creat
 	})
 
 var _ = Spec("statefulset/mount-status", "The driver's report on the volume object follows the pod's mount",
-	Core.Slow(), func(ctx SpecContext, t *Target) {
+	Core.Needs(MountReport).Slow(), func(ctx SpecContext, t *Target) {
 		expectReported := func(r run) MountStatus {
 			GinkgoHelper()
 			By("comparing the report with the mounts in the pod and on its node")
@@ -112,8 +114,10 @@ var _ = Spec("statefulset/mount-status", "The driver's report on the volume obje
 			Await(ctx, r.volume.MountStatus).Should(And(
 				HaveField("Status", "mounted"), HaveField("Device", device), HaveField("Path", ContainSubstring(string(r.pod.UID)))))
 			reported := Now(ctx, r.volume.MountStatus)
-			onNode, _ := t.NodeMount(ctx, r.pod.Node, reported.Path)
-			Expect(onNode.Device).To(Equal(device), "the node should have the device mounted at the reported path")
+			if t.SeesNodes() {
+				onNode, _ := t.NodeMount(ctx, r.pod.Node, reported.Path)
+				Expect(onNode.Device).To(Equal(device), "the node should have the device mounted at the reported path")
+			}
 			return reported
 		}
 		first := firstRun(ctx, t)
@@ -121,8 +125,12 @@ var _ = Spec("statefulset/mount-status", "The driver's report on the volume obje
 
 		first.stop(ctx)
 		Await(ctx, first.volume.MountStatus).Should(BeZero())
-		_, stillMounted := t.NodeMount(ctx, first.pod.Node, reported.Path)
-		Expect(stillMounted).To(BeFalse(), "the report is empty, but the node still has the mount")
+		if t.SeesNodes() {
+			_, stillMounted := t.NodeMount(ctx, first.pod.Node, reported.Path)
+			Expect(stillMounted).To(BeFalse(), "the report is empty, but the node still has the mount")
+		} else {
+			t.Remark("the nodes' mounts cannot be read, so the report was compared with the pod's alone")
+		}
 
 		expectReported(first.again(ctx))
 		t.Observe("the volume reports its true device and path while mounted, and nothing in between")

@@ -1,4 +1,4 @@
-# Makes three small root file systems in /out. Each has only the programs that
+# Makes four small root file systems in /out. Each has only the programs that
 # it needs and their libraries, because every cluster unpacks them on each node.
 apt_install busybox-static xfsprogs e2fsprogs cryptsetup-bin qemu-system-common fuse3 \
 	nfs-ganesha nfs-ganesha-vfs iptables conntrack netbase
@@ -37,6 +37,10 @@ programs() {
 
 start workload
 
+# Debian's BusyBox has no `find -delete`, and its shell would prefer its own find to this one.
+start recycler
+programs sh find
+
 start system
 programs conntrack iptables iptables-save iptables-restore ip6tables ip6tables-save ip6tables-restore
 files "$libraries"/xtables/* /etc/protocols
@@ -48,7 +52,7 @@ programs mount umount blkid blockdev losetup fsck cryptsetup qemu-storage-daemon
 files "$libraries"/ganesha/libfsalvfs.so "$libraries"/libgcc_s.so.1 "$libraries"/ossl-modules/legacy.so
 files /etc/mke2fs.conf /etc/netconfig /etc/protocols /etc/services
 
-for name in workload system driver; do
+for name in workload recycler system driver; do
 	tar -C "/out/$name" -cf "/out/$name.tar" .
 	rm -r "/out/${name:?}"
 done

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/claimcheck/claimcheck/internal/catalog"
+	"github.com/claimcheck/claimcheck/internal/plan"
+	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/runner"
+)
+
+func printPlan(out io.Writer, job runner.Job) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	say := func(text string) { _, _ = fmt.Fprintln(table, text) }
+	existing, isExisting := job.Clusters.(runner.Existing)
+	for _, node := range job.Nodes {
+		if isExisting {
+			say("Assumed:")
+			for _, assumption := range existing.Target.Assumptions {
+				say("  " + results.Printable(assumption))
+			}
+			say("Plan for context " + results.Printable(existing.Target.Context) + ":")
+		} else {
+			say("Plan for Kubernetes " + node.Version.Minor + ", in a new cluster with " + results.Printable(job.Clusters.(runner.Kind).Driver.String()) + ":")
+		}
+		for _, planned := range plan.Results(job.Selected, job.Selected, node.Version) {
+			outcome, reason := string(planned.Outcome), planned.Reason
+			if planned.Outcome == results.NotRun {
+				outcome, reason = "would run", ""
+				if spec, _ := catalog.Find(planned.ID); isExisting && existing.Target.Lacks(spec) != "" {
+					refused, why := job.Refusal(existing.Target, spec)
+					outcome, reason = string(refused), strings.ReplaceAll(why, "\n", "; ")
+				}
+			}
+			say(fmt.Sprintf("  %s\t%s\t%s", outcome, planned.ID, reason))
+		}
+	}
+	say("This was a dry run: nothing was changed or tested.")
+	return table.Flush()
+}

@@ -1,0 +1,59 @@
+# All that `claimcheck run --kubeconfig` and `claimcheck clean` need. Bind it to whoever runs them:
+#
+#   kubectl create clusterrolebinding claimcheck --clusterrole claimcheck --serviceaccount NAMESPACE:NAME
+#
+# Specs make namespaces with random names, so no narrower scope is possible. Creating pods and
+# volumes anywhere is as strong as cluster-admin: guard the account accordingly.
+# A Secret that is named in expandSecret or --image-pull-secret needs a Role that may get it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: claimcheck
+rules:
+  - apiGroups: [""]
+    resources: [namespaces, persistentvolumes, persistentvolumeclaims, pods]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [watch]
+  - apiGroups: [""]
+    resources: [pods/exec, serviceaccounts]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create, update]
+  - apiGroups: [""]
+    resources: [events, nodes]
+    verbs: [list]
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [get, list, create, delete]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
+    verbs: [list, create, delete]
+  - apiGroups: [storage.k8s.io]
+    resources: [csidrivers, csinodes, volumeattachments]
+    verbs: [list]
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshotclasses]
+    verbs: [list]
+  # With --allow-disruptive: keeps two runs from recycling at once.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [claimcheck-recycler]
+    verbs: [delete]
+  # In a cluster from `claimcheck cluster up`: its description, and the reference driver's record.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [claimcheck]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [services/proxy]
+    resourceNames: ["claimcheck-controller:inspect"]
+    verbs: [get, create]

@@ -1,0 +1,81 @@
+package driverconfig
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/claimcheck/claimcheck/internal/spelling"
+)
+
+const mostProblems = 20
+
+// Load reads a driver config in either format.
+func Load(path string) (Config, error) {
+	config, err := load(path)
+	if err != nil {
+		return Config{}, fmt.Errorf("the driver config %s: %w", path, shortened(err))
+	}
+	return config, nil
+}
+
+func load(path string) (config Config, err error) {
+	root, err := readDocument(path)
+	if err != nil {
+		return config, err
+	}
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return config, err
+	}
+	if isUpstream(root) {
+		config, err = fromUpstream(root, dir)
+	} else if err = checkVersion(root); err == nil {
+		config, _, err = decode[Config](root, false)
+	}
+	if err != nil {
+		return config, err
+	}
+	config.Dir = dir
+	return config, config.validate()
+}
+
+func readDocument(path string) (*yaml.Node, error) {
+	data, err := readLimited(path)
+	if err != nil {
+		return nil, err
+	}
+	return parseDocument(data)
+}
+
+// isUpstream allows for a misspelling, which is then reported against the right format.
+func isUpstream(root *yaml.Node) bool {
+	for pair := range slices.Chunk(root.Content, 2) {
+		if spelling.Resembles(pair[0].Value, "DriverInfo") {
+			return true
+		}
+	}
+	return false
+}
+
+// checkVersion comes before the keys, which a newer format may have more of.
+func checkVersion(root *yaml.Node) error {
+	for pair := range slices.Chunk(root.Content, 2) {
+		if version, _ := strconv.Atoi(pair[1].Value); pair[0].Value == "version" && version > FormatVersion {
+			return fmt.Errorf("line %d: it has version %d, and this claimcheck reads up to %d; upgrade claimcheck", pair[0].Line, version, FormatVersion)
+		}
+	}
+	return nil
+}
+
+// shortened keeps a file that is wrong throughout from flooding the terminal.
+func shortened(err error) error {
+	if lines := strings.Split(err.Error(), "\n"); len(lines) > mostProblems {
+		return fmt.Errorf("%s\nand %d more", strings.Join(lines[:mostProblems], "\n"), len(lines)-mostProblems)
+	}
+	return err
+}

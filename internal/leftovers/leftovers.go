@@ -1,0 +1,119 @@
+// Package leftovers finds what killed runs have left, in the engine and in a cluster.
+package leftovers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/claimcheck/claimcheck/internal/cache"
+	"github.com/claimcheck/claimcheck/internal/cluster"
+	"github.com/claimcheck/claimcheck/internal/engine"
+	"github.com/claimcheck/claimcheck/internal/images"
+	"github.com/claimcheck/claimcheck/internal/presence"
+	"github.com/claimcheck/claimcheck/internal/progress"
+	"github.com/claimcheck/claimcheck/internal/space"
+	"github.com/claimcheck/claimcheck/internal/target"
+)
+
+const inUse = "a live run is using it"
+
+// Item is something of claimcheck's.
+type Item struct {
+	name  string
+	holds []string
+	// spared says why it stays, and is empty for a leftover.
+	spared string
+	remove func(context.Context) error
+}
+
+func (i Item) String() string {
+	if i.spared != "" {
+		return "left alone: " + i.name + ": " + i.spared
+	}
+	return strings.Join(append([]string{"leftover:   " + i.name}, i.holds...), "\n              ")
+}
+
+// InEngine finds clusters and the containers of image builds.
+func InEngine(ctx context.Context, log progress.Log) ([]Item, error) {
+	dir, dirErr := cache.Default()
+	names, namesErr := cluster.Names(ctx)
+	builds, buildsErr := images.AbandonedBuilds(ctx)
+	if err := errors.Join(dirErr, namesErr, buildsErr); err != nil {
+		return nil, err
+	}
+	var found []Item
+	for _, name := range names {
+		c := cluster.Cluster{Name: name, Cache: dir, Log: log}
+		found = append(found, Item{name: "kind cluster " + name, remove: c.Down, spared: map[presence.State]string{
+			presence.Alive:    inUse,
+			presence.Unmarked: "it was kept, or is another user's; remove it with `claimcheck cluster down --name " + name + "`",
+		}[c.Run()]})
+	}
+	for _, build := range builds {
+		found = append(found, Item{name: "container " + string(build), remove: func(ctx context.Context) error {
+			_, err := engine.Docker(ctx, "rm", "--force", "--volumes", string(build))
+			return err
+		}})
+	}
+	return found, nil
+}
+
+// InCluster finds the specs' namespaces, with their volumes and classes.
+func InCluster(ctx context.Context, options target.Options, log progress.Log) ([]Item, error) {
+	client, err := options.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	spaces, err := space.Find(ctx, client)
+	if err != nil {
+		return nil, err
+	}
+	stretch := max(options.Scale, 1).Of
+	if slices.ContainsFunc(spaces, func(s space.Found) bool { return s.State == presence.Unmarked }) {
+		silence := stretch(space.Silence)
+		if err := log.Step(fmt.Sprintf("listening up to %s for the heartbeat of runs on other machines", silence),
+			func() error { return space.Listen(ctx, spaces, silence) }); err != nil {
+			return nil, err
+		}
+	}
+	var found []Item
+	for _, s := range spaces {
+		removal := space.Removal{Space: s.Space, Wait: stretch(space.RemovalWait)}
+		item := Item{name: "namespace " + s.Name, remove: func(ctx context.Context) error {
+			defer log.Show("removing " + s.Name)()
+			if err := removal.Empty(ctx); err != nil {
+				return err
+			}
+			return removal.Finish(ctx, true)
+		}}
+		if s.State == presence.Alive {
+			item.spared = inUse
+		} else if item.holds, err = s.Inventory(ctx); err != nil {
+			return nil, err
+		}
+		found = append(found, item)
+	}
+	return found, nil
+}
+
+// Count is the number of items that Remove would remove.
+func Count(items []Item) int {
+	return len(slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return item.spared != "" }))
+}
+
+// Remove removes the leftovers among the items, side by side, since each mostly waits.
+func Remove(ctx context.Context, items []Item) error {
+	failures := make([]error, len(items))
+	var group sync.WaitGroup
+	for i, item := range items {
+		if item.spared == "" {
+			group.Go(func() { failures[i] = item.remove(ctx) })
+		}
+	}
+	group.Wait()
+	return errors.Join(failures...)
+}

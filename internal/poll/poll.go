@@ -1,0 +1,43 @@
+// Package poll waits for a condition outside a spec, where there is no Gomega.
+package poll
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+const interval = 300 * time.Millisecond
+
+// Hopeless ends a wait at once.
+type Hopeless struct{ Err error }
+
+func (h Hopeless) Error() string { return h.Err.Error() }
+
+// Until calls check until it passes. If ctx ends first, the error holds what check last said.
+func Until(ctx context.Context, what string, check func() error) error {
+	var last error
+	for {
+		err := check()
+		if err == nil {
+			return nil
+		}
+		if errors.As(err, &Hopeless{}) {
+			return fmt.Errorf("waiting for %s: %w", what, err)
+		}
+		if last == nil || ctx.Err() == nil {
+			last = err
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("waiting for %s: %w; last seen: %w", what, context.Cause(ctx), last)
+		case <-time.After(interval):
+		}
+	}
+}
+
+// Within is a context that ends after the limit, and says so.
+func Within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %s", limit))
+}

@@ -1,0 +1,149 @@
+package space
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/claimcheck/claimcheck/internal/cache"
+	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/presence"
+)
+
+const (
+	heartbeatAnnotation = "claimcheck.io/heartbeat"
+	heartbeat           = 3 * time.Second
+	// Silence is how long a space of another machine has to go without a heartbeat to count as abandoned.
+	Silence = 30 * time.Second
+)
+
+// markPath is empty for a user with no cache folder, who then relies on the heartbeat.
+func (s *Space) markPath() string {
+	dir, err := cache.Default()
+	if err != nil {
+		return ""
+	}
+	return dir.Path("spaces", s.Name)
+}
+
+// KeepAlive shows that the space is in use until stop is called: to this machine by a lock, and to others by a heartbeat.
+func (s *Space) KeepAlive(ctx context.Context) (stop func()) {
+	if path := s.markPath(); path != "" {
+		_ = presence.Mark(path)
+	}
+	ctx, stop = context.WithCancel(context.WithoutCancel(ctx))
+	go func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case now := <-time.After(heartbeat):
+				_ = s.annotate(ctx, heartbeatAnnotation, now.UTC().Format(time.RFC3339))
+			}
+		}
+	}()
+	return stop
+}
+
+func (s *Space) forget() { presence.Unmark(s.markPath()) }
+
+// Found is a space in a cluster.
+type Found struct {
+	*Space
+	// State is presence.Unmarked until Listen has settled it.
+	State presence.State
+	beat  string
+}
+
+// Find lists the spaces in a cluster, and what is left of those whose namespace has gone.
+func Find(ctx context.Context, client *kube.Client) ([]Found, error) {
+	// Namespaces come last here and first in a space's life, so a new space is never taken for one that has lost its own.
+	marked := metav1.ListOptions{LabelSelector: ownerLabel}
+	classes, classesErr := client.StorageV1().StorageClasses().List(ctx, marked)
+	volumes, volumesErr := client.CoreV1().PersistentVolumes().List(ctx, marked)
+	namespaces, namespacesErr := client.CoreV1().Namespaces().List(ctx, marked)
+	if err := errors.Join(classesErr, volumesErr, namespacesErr); err != nil {
+		return nil, err
+	}
+	byName := map[string]Found{}
+	orphan := func(object metav1.Object) {
+		byName[Owner(object)] = Found{Space: &Space{Name: Owner(object), client: client}, State: presence.Dead}
+	}
+	for _, class := range classes.Items {
+		orphan(&class)
+	}
+	for _, volume := range volumes.Items {
+		orphan(&volume)
+	}
+	for _, namespace := range namespaces.Items {
+		if Owner(&namespace) == namespace.Name {
+			s := &Space{Name: namespace.Name, UID: namespace.UID, client: client}
+			byName[s.Name] = Found{s, presence.Of(s.markPath()), namespace.Annotations[heartbeatAnnotation]}
+		}
+	}
+	delete(byName, "")
+	var found []Found
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		found = append(found, byName[name])
+	}
+	return found, nil
+}
+
+// Listen settles the state of the spaces that other machines made. It watches
+// for a change of heartbeat rather than reading its time, as clocks may differ.
+func Listen(ctx context.Context, spaces []Found, silence time.Duration) error {
+	for deadline := time.Now().Add(silence); ; {
+		undecided, lastChance := false, time.Now().After(deadline)
+		for i, found := range spaces {
+			if found.State != presence.Unmarked {
+				continue
+			}
+			namespace, err := found.client.CoreV1().Namespaces().Get(ctx, found.Name, metav1.GetOptions{})
+			switch {
+			case ignoreGone(err) != nil:
+				return err
+			case err != nil || namespace.Annotations[heartbeatAnnotation] != found.beat:
+				spaces[i].State = presence.Alive
+			case lastChance:
+				spaces[i].State = presence.Dead
+			default:
+				undecided = true
+			}
+		}
+		if !undecided {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(min(time.Second, silence)):
+		}
+	}
+}
+
+// Inventory describes what the space holds, a line for each object.
+func (s *Space) Inventory(ctx context.Context) ([]string, error) {
+	pods, podsErr := s.client.CoreV1().Pods(s.Name).List(ctx, s.Owned())
+	claims, claimsErr := s.client.CoreV1().PersistentVolumeClaims(s.Name).List(ctx, s.Owned())
+	classes, classesErr := s.client.StorageV1().StorageClasses().List(ctx, s.Owned())
+	volumes, volumesErr := s.Volumes(ctx)
+	if err := errors.Join(podsErr, claimsErr, classesErr, volumesErr); err != nil {
+		return nil, err
+	}
+	return slices.Concat(describe(pods.Items), describe(claims.Items), describe(volumes), describe(classes.Items)), nil
+}
+
+func describe[T any, P interface {
+	*T
+	metav1.Object
+}](objects []T) []string {
+	var lines []string
+	for i := range objects {
+		lines = append(lines, kube.Summarize(P(&objects[i])))
+	}
+	return lines
+}

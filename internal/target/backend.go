@@ -1,0 +1,45 @@
+package target
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"time"
+
+	"github.com/claimcheck/claimcheck/internal/poll"
+	"github.com/claimcheck/claimcheck/internal/proc"
+)
+
+const listTimeout = time.Minute
+
+// Listing is what the config's listVolumes command printed.
+type Listing string
+
+// ListVolumes runs the config's command. Without one the listing is empty.
+func (t Target) ListVolumes(ctx context.Context) (Listing, error) {
+	command := t.Config.ListVolumes
+	if len(command) == 0 {
+		return "", nil
+	}
+	ctx, cancel := poll.Within(ctx, t.Scale.Of(listTimeout))
+	defer cancel()
+	cmd := proc.Command(ctx, command[0], command[1:]...)
+	cmd.Dir, cmd.Env = t.Config.Dir, append(os.Environ(), "KUBECONFIG="+t.Kubeconfig)
+	// Errors leave the command line out, since it may hold a password.
+	printed, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("the driver config's listVolumes command failed (%w); run it in %s to see why", err, t.Config.Dir)
+	}
+	return Listing(printed), nil
+}
+
+// Has reports whether the listing has one of the names as a whole word, so that vol-1 is not found in vol-10.
+func (l Listing) Has(names ...string) bool {
+	for _, name := range names {
+		if name != "" && regexp.MustCompile(`(^|[^A-Za-z0-9])`+regexp.QuoteMeta(name)+`($|[^A-Za-z0-9])`).MatchString(string(l)) {
+			return true
+		}
+	}
+	return false
+}

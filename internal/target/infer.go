@@ -1,0 +1,150 @@
+package target
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/claimcheck/claimcheck/driver"
+	"github.com/claimcheck/claimcheck/internal/driverconfig"
+	"github.com/claimcheck/claimcheck/internal/stock"
+	"github.com/claimcheck/claimcheck/internal/versions"
+)
+
+// infer combines what the user said with what the cluster says. The user's word wins.
+func infer(options Options, s survey) (t Target, err error) {
+	t = Target{Options: options, Version: s.version}
+	if t.Class, err = s.chooseClass(options); err != nil {
+		return t, err
+	}
+	if err := t.inferCluster(s); err != nil {
+		return t, err
+	}
+	if err := t.inferDriver(s); err != nil {
+		return t, err
+	}
+	t.inferCapabilities(s)
+	return t, nil
+}
+
+func (t *Target) assume(subject, text string) {
+	t.Assumptions = append(t.Assumptions, subject+": "+text)
+}
+
+func (t *Target) inferCluster(s survey) error {
+	if len(s.nodes) == 0 {
+		return errors.New("the cluster has no Linux node that is ready, schedulable and untainted")
+	}
+	if s.description != nil {
+		t.Description, t.Pristine = *s.description, !s.description.CustomNode
+		profile, err := versions.ProfileNamed(t.Profile)
+		if err != nil {
+			return err
+		}
+		t.Gated = slices.DeleteFunc(slices.Clone(profile.Enable), func(f versions.Feature) bool { return !t.Version.HasBehindGate(f) })
+	}
+	if s.description == nil || t.Registry != "" {
+		t.WorkloadImage = stock.From(t.Registry, stock.Workload)
+	}
+	t.Kubernetes, t.Nodes = s.release, nil
+	for _, node := range s.nodes {
+		t.Nodes = append(t.Nodes, node.Name)
+	}
+	system := s.nodes[0].Status.NodeInfo
+	t.Environment.Runtime, t.Environment.Kernel = strings.Replace(system.ContainerRuntimeVersion, "://", " ", 1), system.KernelVersion
+	t.assume("cluster", fmt.Sprintf("Kubernetes %s, %d usable nodes; pods run %s", t.Kubernetes, len(t.Nodes), t.WorkloadImage))
+	return nil
+}
+
+func (t *Target) inferDriver(s survey) error {
+	name := t.Class.Provisioner
+	nodes, topology := s.registration(name)
+	t.CSI = len(nodes) > 0
+	binding := "at once"
+	if t.BindsLate() {
+		binding = "at its first pod"
+	}
+	t.assume("class", fmt.Sprintf("%s, provisioned by %s; a claim binds %s", t.Class.Name, name, binding))
+	switch {
+	case t.CSI:
+		t.assume("driver", fmt.Sprintf("registered on %d of those nodes, with the topology keys %v (CSINodes)", len(nodes), topology))
+	case s.csiDriver(name) != nil:
+		return fmt.Errorf("the driver %s is registered on no usable node; check that its node pods run", name)
+	default:
+		t.assume("driver", "not a CSI driver, since no node has registered it (CSINodes)")
+	}
+	if t.CSI && len(nodes) < len(t.Nodes) {
+		t.VolumeNodes = nodes
+	}
+	if chosen := t.Config.Workload.Node; chosen != "" {
+		if !slices.Contains(t.Nodes, chosen) || t.CSI && !slices.Contains(nodes, chosen) {
+			return fmt.Errorf("the driver config names the node %q, which is not a usable node with the driver; choose another", chosen)
+		}
+		t.VolumeNodes = []string{chosen}
+	}
+
+	csiDriver := s.csiDriver(name)
+	attaches := t.CSI && (csiDriver == nil || csiDriver.Spec.AttachRequired == nil || *csiDriver.Spec.AttachRequired)
+	t.Attach = t.settle("attach", t.Config.Capabilities.Attach, attaches, "the CSIDriver")
+	// With topology, a volume itself says where it can be used. With neither that nor an attachment, nothing says that it can move.
+	placed := !t.CSI || len(topology) > 0
+	t.OneNode = t.settle("singleNode", t.Config.Capabilities.SingleNode, !placed && !t.Attach, "topology and attach") && !placed
+	if t.OneNode && len(t.VolumeNodes) == 0 {
+		t.VolumeNodes = nodes
+	}
+	return nil
+}
+
+func (t *Target) inferCapabilities(s survey) {
+	config := &t.Config
+	stated := config.Capabilities
+	allowed := t.Class.AllowVolumeExpansion != nil && *t.Class.AllowVolumeExpansion
+	t.Expansion = t.settle("expansion", stated.Expansion, allowed || stated.NodeExpansion == driverconfig.On, "the class")
+
+	if named := t.classExpandSecret(); config.ExpandSecret.Name == "" && named.Name != "" {
+		t.assume("expandSecret", "the class's own is kept; the specs that vary it need expandSecret in the driver config")
+	}
+	t.Inspection = stated.Inspection.Or(t.isPlainReference() && s.description != nil)
+	hasSecret := t.ExpandSecret().Name != ""
+	t.NodeExpansion = t.Expansion && t.settle("nodeExpansion", stated.NodeExpansion, t.Inspection || hasSecret, "the driver's name and secrets")
+	if stated.Quota == driverconfig.Unset && t.Inspection {
+		config.Capabilities.Quota = driverconfig.On
+	} else if stated.Quota == driverconfig.Unset {
+		t.assume("quota", "judged by each volume's mount")
+	}
+	if t.Inspection {
+		t.assume("inspection", "the reference driver reports its calls and its backend")
+		if config.MountStatus.Status == "" {
+			config.MountStatus = driverconfig.MountStatus{Status: driver.AnnotationStatus, Device: driver.AnnotationDevice, Path: driver.AnnotationMountPath}
+		}
+		if len(config.DriverPods) == 0 {
+			config.DriverPods = []driverconfig.Pods{{Namespace: driver.Namespace}}
+		}
+	}
+	var snapshotClasses []string
+	for _, class := range s.snapshotClasses {
+		if class.Driver == t.Class.Provisioner {
+			snapshotClasses = append(snapshotClasses, class.Name)
+		}
+	}
+	t.assume("snapshots", fmt.Sprintf("the driver has the snapshot classes %v; no spec takes a snapshot", snapshotClasses))
+}
+
+// isPlainReference reports whether the class is the reference driver's, with nothing that the specs would vary themselves.
+func (t *Target) isPlainReference() bool {
+	varied := func(key string) bool {
+		return strings.Contains(key, "-secret-") || slices.Contains([]string{driver.ParameterEncrypted, driver.ParameterBackendCheck, driver.ParameterQuota}, key)
+	}
+	return t.Class.Provisioner == driver.Name && !slices.ContainsFunc(slices.Collect(maps.Keys(t.Class.Parameters)), varied)
+}
+
+func (t *Target) settle(capability string, stated driverconfig.Switch, assumed bool, from string) bool {
+	source := "assumed from " + from
+	if stated != driverconfig.Unset {
+		source = "stated in the driver config"
+	}
+	t.assume(capability, fmt.Sprintf("%t (%s)", stated.Or(assumed), source))
+	return stated.Or(assumed)
+}

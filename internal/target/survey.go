@@ -1,0 +1,92 @@
+package target
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/versions"
+)
+
+const snapshotGroup = "snapshot.storage.k8s.io"
+
+// survey is what a cluster says about itself and its storage.
+type survey struct {
+	release string
+	version versions.Version
+	// description is nil unless claimcheck made the cluster.
+	description     *kube.Description
+	nodes           []corev1.Node
+	classes         []storagev1.StorageClass
+	drivers         []storagev1.CSIDriver
+	csiNodes        []storagev1.CSINode
+	snapshotClasses []snapshotClass
+}
+
+type snapshotClass struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Driver            string `json:"driver"`
+}
+
+func list[T corev1.Node | storagev1.StorageClass | storagev1.CSIDriver | storagev1.CSINode | snapshotClass](
+	ctx context.Context, client *kube.Client, path string, into *[]T) error {
+	result := client.Discovery().RESTClient().Get().AbsPath(path).SetHeader("Accept", "application/json").Do(ctx)
+	if err := result.Error(); err != nil {
+		return err
+	}
+	raw, _ := result.Raw()
+	return json.Unmarshal(raw, &struct{ Items *[]T }{into})
+}
+
+func takeSurvey(ctx context.Context, client *kube.Client) (s survey, err error) {
+	if s.release, err = client.Release(ctx); err != nil {
+		return s, err
+	}
+	if s.version, err = versions.OfRelease(s.release); err != nil {
+		return s, err
+	}
+	const storage = "/apis/storage.k8s.io/"
+	driversAPI := "v1"
+	if !s.version.Has(versions.CSIDriverV1) {
+		driversAPI = "v1beta1"
+	}
+	snapshotsErr := list(ctx, client, "/apis/"+snapshotGroup+"/v1/volumesnapshotclasses", &s.snapshotClasses)
+	if apierrors.IsNotFound(snapshotsErr) || apierrors.IsForbidden(snapshotsErr) {
+		snapshotsErr = nil
+	}
+	s.description, err = client.Description(ctx)
+	err = errors.Join(err, snapshotsErr,
+		list(ctx, client, "/api/v1/nodes", &s.nodes),
+		list(ctx, client, storage+"v1/storageclasses", &s.classes),
+		list(ctx, client, storage+driversAPI+"/csidrivers", &s.drivers),
+		list(ctx, client, storage+"v1/csinodes", &s.csiNodes))
+	s.nodes = slices.DeleteFunc(s.nodes, func(node corev1.Node) bool { return !kube.TakesPods(node) })
+	return s, err
+}
+
+// registration lists the usable nodes on which a driver is registered, and its topology keys.
+func (s survey) registration(driver string) (nodes, topologyKeys []string) {
+	for _, csiNode := range s.csiNodes {
+		usable := slices.ContainsFunc(s.nodes, func(node corev1.Node) bool { return node.Name == csiNode.Name })
+		for _, registered := range csiNode.Spec.Drivers {
+			if usable && registered.Name == driver {
+				nodes, topologyKeys = append(nodes, csiNode.Name), registered.TopologyKeys
+			}
+		}
+	}
+	return nodes, topologyKeys
+}
+
+func (s survey) csiDriver(name string) *storagev1.CSIDriver {
+	if i := slices.IndexFunc(s.drivers, func(driver storagev1.CSIDriver) bool { return driver.Name == name }); i >= 0 {
+		return &s.drivers[i]
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+// Package target works out what a cluster and its driver can show, and so which specs apply to them.
+package target
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+
+	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/versions"
+)
+
+// Target is all that a spec has to know before it starts. It holds no secret's value.
+type Target struct {
+	Options
+	kube.Description
+	Version versions.Version
+	// Class is what each spec's class is copied from.
+	Class storagev1.StorageClass
+
+	// CSI is false for an in-tree or other provisioner.
+	CSI bool
+	// The capabilities, as stated in the config or else as assumed.
+	Attach, Expansion, NodeExpansion, Inspection bool
+	// VolumeNodes limits where the driver's volumes are used. It is empty if any node will do.
+	VolumeNodes []string
+	// OneNode says that each volume has to stay on one of them.
+	OneNode bool
+
+	// Pristine says that the cluster is claimcheck's, with an image from its version table.
+	Pristine bool
+	// NodeAccess says that the nodes are containers in this machine's engine.
+	NodeAccess bool
+	// Gated are the features that the cluster's profile switches on. Backported are those found in it against the version table.
+	Gated, Backported []versions.Feature
+	// Assumptions say in a line each what was worked out, and from what.
+	Assumptions []string
+}
+
+// Has reports whether the cluster has the feature.
+func (t Target) Has(feature versions.Feature) bool {
+	return t.Version.Has(feature) || slices.Contains(t.Gated, feature) || slices.Contains(t.Backported, feature)
+}
+
+// BindsLate reports whether a claim gets its volume only once a pod uses it.
+func (t Target) BindsLate() bool {
+	mode := t.Class.VolumeBindingMode
+	return mode != nil && *mode == storagev1.VolumeBindingWaitForFirstConsumer
+}
+
+// AccessModes are those of a claim on the driver.
+func (t Target) AccessModes() []corev1.PersistentVolumeAccessMode {
+	if len(t.Config.AccessModes) > 0 {
+		return t.Config.AccessModes
+	}
+	return []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
+}
+
+// SecretParameters are the keys with which a class names the Secret for a use, such as node-expand.
+func SecretParameters(use string) (name, namespace string) {
+	return "csi.storage.k8s.io/" + use + "-secret-name", "csi.storage.k8s.io/" + use + "-secret-namespace"
+}
+
+// ExpandSecret is the node-expand secret that the driver needs. Its name is empty if there is none.
+func (t Target) ExpandSecret() corev1.SecretReference {
+	if configured := t.Config.ExpandSecret; configured.Name != "" && !t.Inspection {
+		return corev1.SecretReference{Name: configured.Name, Namespace: configured.Namespace}
+	}
+	return t.classExpandSecret()
+}
+
+func (t Target) classExpandSecret() corev1.SecretReference {
+	name, namespace := SecretParameters("node-expand")
+	return corev1.SecretReference{Name: t.Class.Parameters[name], Namespace: t.Class.Parameters[namespace]}
+}
+
+// Judge gives the outcome of a spec that has looked for a known fault of Kubernetes, and the reason or remark.
+func (t Target) Judge(issue versions.Issue, seen bool) (results.Outcome, string) {
+	switch expected := issue.Affects(t.Kubernetes); {
+	case seen && expected:
+		return results.KnownIssue, issue.Reference()
+	case seen:
+		return results.Failed, "this release should have the fix of " + issue.Reference() + ", and shows the fault"
+	case expected && t.Pristine:
+		return results.Failed, "the version table expects the fault of " + issue.Reference() + " in this release, and it is absent; correct the table"
+	case expected:
+		return results.Passed, "this cluster has the fix of " + issue.Reference() + ", which upstream's release of its version lacks"
+	}
+	return results.Passed, ""
+}
