@@ -156,6 +156,9 @@ func specOutput(spec *results.Spec) string {
 	if spec.Outcome == results.KnownIssue {
 		lines = append(lines, "Known issue: "+spec.Reason)
 	}
+	if spec.Outcome == results.Passed && spec.Reason != "" {
+		lines = append(lines, "Remark: "+spec.Reason)
+	}
 	if spec.Observed != "" {
 		lines = append(lines, "Observed: "+spec.Observed)
 	}

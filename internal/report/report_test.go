@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -87,5 +88,15 @@ func BenchmarkReport(b *testing.B) {
 			}
 			b.ReportMetric(b.Elapsed().Seconds()*1000/float64(b.N*runs), "ms/run")
 		})
+	}
+}
+
+func TestARemarkOnAPassShowsInEveryFormat(t *testing.T) {
+	spec := resultstest.Spec("a/x", results.Passed)
+	spec.Reason = "the vendor has the fix"
+	for _, name := range []string{"index.html", "summary.md", "junit.xml"} {
+		if text := rendered(t, resultstest.File(resultstest.Run("v1.29.4", spec)), name); !strings.Contains(text, "Remark") || !strings.Contains(text, spec.Reason) {
+			t.Errorf("%s lacks the remark", name)
+		}
 	}
 }

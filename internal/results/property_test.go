@@ -1,7 +1,6 @@
 package results_test
 
 import (
-	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -11,20 +10,12 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/results/resultstest"
+	"github.com/claimcheck/claimcheck/internal/testkit"
 )
-
-// check runs the property with a fixed seed, unless -rapid.seed gives another.
-func check(t *testing.T, property func(*rapid.T)) {
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		noError(t, flag.Set("rapid.seed", "1"))
-	}
-	noError(t, flag.Set("rapid.nofailfile", "true"))
-	rapid.Check(t, property)
-}
 
 func TestAnyTextSurvivesSaveAndLoad(t *testing.T) {
 	dir := t.TempDir()
-	check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		want := file(resultstest.Everywhere(rapid.StringN(1, -1, -1).Draw(t, "text")))
 		if err := results.Save(dir, want); err != nil {
 			t.Fatal(err)
@@ -38,7 +29,7 @@ func TestAnyTextSurvivesSaveAndLoad(t *testing.T) {
 
 func TestAFileCutAnywhereIsCalledTruncated(t *testing.T) {
 	dir, sample := t.TempDir(), strings.TrimSpace(readFile(t, firstSchemaSample))
-	check(t, func(rt *rapid.T) {
+	testkit.Check(t, func(rt *rapid.T) {
 		length := rapid.IntRange(1, len(sample)-1).Draw(rt, "length")
 		_, err := results.Load(writeFile(t, dir, results.FileName, sample[:length]))
 		if err == nil || !strings.Contains(err.Error(), "is truncated") {
@@ -66,7 +57,7 @@ var anyRun = rapid.Custom(func(t *rapid.T) results.Run {
 })
 
 func TestMergeProperties(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		runs := rapid.SliceOfN(anyRun, 1, 5).Draw(t, "runs")
 		sources := asSources(runs...)
 		merged, err := results.Merge(sources...)

@@ -25,8 +25,8 @@ func ParseRegistry(text string) (string, error) {
 	}
 	host, _, _ := strings.Cut(text, "/")
 	tag, err := name.NewTag(From(text, Workload))
-	if err != nil || host != tag.RegistryStr() && host != "docker.io" {
-		return "", fmt.Errorf("the image registry %q is not a host with an optional port and path, such as registry.example.com:5000/mirror", text)
+	if err != nil || strings.Contains(text, "//") || host != tag.RegistryStr() && host != "docker.io" {
+		return "", fmt.Errorf("the image registry %q is not a host with an optional port and path, and no scheme, such as registry.example.com:5000/mirror", text)
 	}
 	return text, nil
 }

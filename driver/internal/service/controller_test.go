@@ -97,3 +97,12 @@ func TestCallsAreRecordedWithoutSecrets(t *testing.T) {
 		HaveField("Method", "DeleteVolume"),
 	))
 }
+
+func TestAClassCanSetASmallestSizeAndAStep(t *testing.T) {
+	r, coarse := startRig(t), pairs{"minSize": "2Gi", "sizeStep": "3Gi"}
+	r.Expect(errorOf(r.tryCreate("v", gib, coarse, nil))).To(failWith(codes.OutOfRange, "smallest"))
+	v := r.create(2*gib, coarse)
+	r.Expect(r.store.ImageBytes(v.storeID())).To(BeEquivalentTo(3 * gib))
+	r.Expect(v.promise(4 * gib)).To(Succeed())
+	r.Expect(r.store.ImageBytes(v.storeID())).To(BeEquivalentTo(6 * gib))
+}

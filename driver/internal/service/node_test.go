@@ -248,3 +248,19 @@ func TestFullStore(t *testing.T) {
 	r.Expect(r.store.IDs()).To(HaveLen(1))
 	r.Eventually(r.loops).Should(BeEmpty())
 }
+
+func TestAVolumeWithNoQuotaOrAttachmentIsAFolder(t *testing.T) {
+	needLoopDevices(t)
+	r := startRig(t)
+	v := r.create(gib, pairs{"quota": "false", "attach": "false"})
+	use := []func() error{func() error { return v.stage(nil) }, func() error { return v.publish(v.target(), false) }}
+	v.twice(use...)
+	data := v.write()
+	r.Expect(r.loops()).To(BeEmpty())
+	v.down()
+	v.twice(use...)
+	r.Expect(v.read()).To(Equal(data))
+	v.down()
+	r.Expect(v.delete()).To(Succeed())
+	r.Expect(r.store.IDs()).To(BeEmpty())
+}

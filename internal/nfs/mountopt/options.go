@@ -114,6 +114,8 @@ func (o *Options) applyValue(name, value string) (err error) {
 		err = only("tcp", value)
 	case "sec":
 		err = only("sys", value)
+	case "lookupcache":
+		err = only("none", value)
 	case "port":
 		if o.Port, err = parseNumber(value, 0, math.MaxUint16); o.Port == 0 {
 			o.Port = DefaultPort

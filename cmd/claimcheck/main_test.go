@@ -1,0 +1,93 @@
+package main
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/claimcheck/claimcheck/internal/catalog"
+	"github.com/claimcheck/claimcheck/internal/testkit"
+)
+
+// withoutEngine runs a command line in an empty folder, with no docker to be found.
+func withoutEngine(t *testing.T, line string) (status int, printed string) {
+	t.Helper()
+	t.Setenv("PATH", "")
+	t.Chdir(t.TempDir())
+	var output strings.Builder
+	status = execute(strings.Fields(line), &output, &output)
+	NewWithT(t).Expect(os.ReadDir(".")).To(BeEmpty(), line)
+	return status, output.String()
+}
+
+func kubeconfigFor(t *testing.T, server string) string {
+	t.Helper()
+	return testkit.Write(t, t.TempDir(), "kubeconfig",
+		"{current-context: a, contexts: [{name: a, context: {cluster: a}}], clusters: [{name: a, cluster: {server: '"+server+"'}}]}")
+}
+
+func TestMistakesAreExplainedBeforeAnythingIsMade(t *testing.T) {
+	expired := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
+	defer expired.Close()
+	gone := httptest.NewServer(nil)
+	gone.Close()
+	for line, says := range map[string]string{
+		"":                                     "Usage:",
+		"rnu":                                  `unknown command "rnu"`,
+		"run":                                  "docker is not on the PATH",
+		"run --kubernetes 1.16":                "claimcheck knows 1.17 to",
+		"run --spec expansion/onlin":           "the nearest is expansion/online",
+		"run --label-filter core&&":            "is not valid",
+		"run --images hub":                     "auto, registry or packages",
+		"run --procs 0":                        "1 or more",
+		"run --timeout-scale NaN":              "is not a number",
+		"run --storage-class fast":             "--kubeconfig",
+		"run --install .":                      "--storage-class",
+		"run --context prod":                   "--kubeconfig",
+		"run --kubeconfig=":                    "no kubeconfig was given",
+		"run --kubeconfig x --keep":            "is for a new cluster",
+		"run --kubeconfig x --driver-config y": "the driver config y: no such file",
+		"matrix --kubernetes 1.29-1.17":        "runs backwards",
+		"cluster up --name A_B":                "cannot name a cluster",
+
+		"run --storage-class a --kubeconfig " + kubeconfigFor(t, expired.URL): "log in again",
+		"run --storage-class a --kubeconfig " + kubeconfigFor(t, gone.URL):    "cannot reach the cluster",
+		"run --context b --kubeconfig " + kubeconfigFor(t, gone.URL):          "give --context one of: a",
+	} {
+		if status, printed := withoutEngine(t, line); status != 2 || !strings.Contains(printed, says) {
+			t.Errorf("%s: want exit status 2 and %q, got %d and:\n%s", line, says, status, printed)
+		}
+	}
+}
+
+func TestCommandsThatNeedNoEngine(t *testing.T) {
+	for line, says := range map[string]string{
+		"matrix --kubernetes 1.25 --dry-run":                  "would run  expansion/secret-behind-gate",
+		"images --own-cluster --image-registry m.example/hub": "m.example/hub/library/busybox:",
+		"images --images registry --kubernetes 1.19":          "kindest/node:v1.19.",
+		"completion bash":                "bash completion",
+		"__complete run --spec reclaim/": "reclaim/nfs-recycle",
+		"rbac":                           "kind: ClusterRole",
+	} {
+		if status, printed := withoutEngine(t, line); status != 0 || !strings.Contains(printed, says) {
+			t.Errorf("%s: want exit status 0 and %q, got %d and:\n%s", line, says, status, printed)
+		}
+	}
+}
+
+func TestAVariableSetsAFlagAndTheCommandLineWins(t *testing.T) {
+	g := NewWithT(t)
+	listed := func(line string) (specs []catalog.Spec) {
+		_, printed := withoutEngine(t, line)
+		g.Expect(json.Unmarshal([]byte(printed), &specs)).To(Succeed())
+		return specs
+	}
+	t.Setenv("CLAIMCHECK_LABEL_FILTER", "binding")
+	g.Expect(listed("list -o json")).To(HaveEach(HaveField("ID", HavePrefix("binding/"))))
+	g.Expect(listed("list -o json --label-filter core")).To(HaveLen(28))
+}

@@ -1,0 +1,133 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/claimcheck/claimcheck/internal/catalog"
+	"github.com/claimcheck/claimcheck/internal/images"
+	"github.com/claimcheck/claimcheck/internal/progress"
+	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/target"
+	"github.com/claimcheck/claimcheck/internal/testkit"
+	"github.com/claimcheck/claimcheck/internal/versions"
+)
+
+const passingWorker = `echo '{"Outcome": "passed", "Observed": "seen"}' >&3`
+
+// fakeClusters boots every version that has no refusal.
+type fakeClusters struct {
+	refusals           map[string]error
+	removal            error
+	acquired, released []string
+}
+
+func (f *fakeClusters) Acquire(_ context.Context, request Request) (found target.Target, err error) {
+	minor := request.Node.Version.Minor
+	f.acquired, found.Kubernetes = append(f.acquired, minor), "v"+minor+".1"
+	return found, f.refusals[minor]
+}
+
+func (f *fakeClusters) Release(_ context.Context, request Request) error {
+	f.released = append(f.released, request.Node.Version.Minor)
+	return f.removal
+}
+func (*fakeClusters) Flags(images.Node) []string { return nil }
+func (*fakeClusters) Inputs() string             { return "" }
+
+func newJob(t *testing.T, clusters *fakeClusters, worker string) Job {
+	t.Helper()
+	specs := []catalog.Spec{{ID: "a/one"}}
+	return Job{
+		Nodes: []images.Node{{Version: versions.All()[0]}, {Version: versions.All()[1]}}, Specs: specs, Selected: specs,
+		Clusters: clusters, Procs: 1, Jobs: 1, ReportDir: t.TempDir(), Log: progress.New(io.Discard),
+		Executable: testkit.Write(t, t.TempDir(), "worker.sh", "#!/bin/sh\n"+worker),
+	}
+}
+
+func haveVerdict(code int, outcomes ...results.Outcome) OmegaMatcher {
+	return And(
+		WithTransform(func(file results.File) int { return results.Judge(file, false).Verdict.ExitCode() }, Equal(code)),
+		WithTransform(func(file results.File) (seen []results.Outcome) {
+			for _, run := range file.Runs {
+				seen = append(seen, run.Specs[0].Outcome)
+			}
+			return seen
+		}, Equal(outcomes)))
+}
+
+func TestAVersionThatDoesNotBootIsRemovedAndStopsNoOther(t *testing.T) {
+	g, clusters := NewWithT(t), &fakeClusters{refusals: map[string]error{"1.17": errors.New("kubeadm failed")}}
+	job := newJob(t, clusters, passingWorker)
+	job.AllowUnavailable = true
+	g.Expect(job.Run(t.Context())).To(haveVerdict(2, results.NotRun, results.Passed))
+	g.Expect(clusters.released).To(ConsistOf("1.17", "1.18"))
+}
+
+func TestAnUnavailableVersionWithholdsTheVerdictUnlessAllowed(t *testing.T) {
+	g := NewWithT(t)
+	job := newJob(t, &fakeClusters{refusals: map[string]error{"1.18": images.UnavailableError{Reason: "no image"}}}, passingWorker)
+	g.Expect(job.Run(t.Context())).To(haveVerdict(2, results.Passed, results.NotRun))
+	job.AllowUnavailable = true
+	g.Expect(job.Run(t.Context())).To(haveVerdict(0, results.Passed, results.NotRun))
+}
+
+func TestAWorkerThatSaysNothingHasNotPassed(t *testing.T) {
+	NewWithT(t).Expect(newJob(t, &fakeClusters{}, "exit 0").Run(t.Context())).To(haveVerdict(2, results.NotRun, results.NotRun))
+}
+
+func TestFailedCleanUpWithholdsTheVerdict(t *testing.T) {
+	for _, job := range []Job{
+		newJob(t, &fakeClusters{removal: errors.New("busy")}, passingWorker),
+		newJob(t, &fakeClusters{}, `echo '{"Outcome": "passed", "Leftovers": "a volume"}' >&3`),
+	} {
+		NewWithT(t).Expect(job.Run(t.Context())).To(haveVerdict(2, results.Passed, results.Passed))
+	}
+}
+
+func TestRequireMakesUnsupportedAFailure(t *testing.T) {
+	g, job := NewWithT(t), newJob(t, &fakeClusters{}, passingWorker)
+	job.Specs[0].Needs = []catalog.Need{catalog.Attach}
+	g.Expect(job.Run(t.Context())).To(haveVerdict(2, results.Unsupported, results.Unsupported))
+	job.Required = []string{"a/one"}
+	g.Expect(job.Run(t.Context())).To(haveVerdict(1, results.Failed, results.Failed))
+}
+
+func TestResumeRunsOnlyWhatHasNoResultAndOnlyWithTheSameBinary(t *testing.T) {
+	g, clusters := NewWithT(t), &fakeClusters{refusals: map[string]error{"1.18": errors.New("kubeadm failed")}}
+	job := newJob(t, clusters, passingWorker)
+	g.Expect(job.Run(t.Context())).To(haveVerdict(2, results.Passed, results.NotRun))
+
+	*clusters, job.Resume = fakeClusters{}, true
+	g.Expect(job.Run(t.Context())).To(haveVerdict(0, results.Passed, results.Passed))
+	g.Expect(clusters.acquired).To(ConsistOf("1.18"))
+
+	job.Executable = newJob(t, clusters, passingWorker+" # changed").Executable
+	g.Expect(testkit.ErrorOf(job.Run(t.Context()))).To(testkit.FailSaying("another claimcheck binary"))
+	g.Expect(results.Load(job.ReportDir)).To(haveVerdict(0, results.Passed, results.Passed))
+}
+
+func TestAnInterruptLeavesNoEarlierPassInTheReport(t *testing.T) {
+	g, job := NewWithT(t), newJob(t, &fakeClusters{}, passingWorker)
+	g.Expect(job.Run(t.Context())).To(haveVerdict(0, results.Passed, results.Passed))
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	g.Expect(testkit.ErrorOf(job.Run(ctx))).To(Succeed())
+	g.Expect(results.Load(job.ReportDir)).To(haveVerdict(2, results.NotRun, results.NotRun))
+}
+
+func TestSomeoneElsesFilesAreNotOverwritten(t *testing.T) {
+	for _, name := range []string{"index.html", results.FileName} {
+		g, job := NewWithT(t), newJob(t, &fakeClusters{}, passingWorker)
+		testkit.Write(t, job.ReportDir, name, "mine")
+		g.Expect(testkit.ErrorOf(job.Run(t.Context()))).To(testkit.FailSaying("--report-dir"))
+		g.Expect(os.ReadDir(job.ReportDir)).To(HaveLen(1))
+		g.Expect(testkit.Read(t, filepath.Join(job.ReportDir, name))).To(Equal("mine"))
+	}
+}

@@ -1,0 +1,111 @@
+package target
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/claimcheck/claimcheck/internal/catalog"
+	"github.com/claimcheck/claimcheck/internal/driverconfig"
+	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/stock"
+	"github.com/claimcheck/claimcheck/internal/testkit"
+	"github.com/claimcheck/claimcheck/internal/versions"
+)
+
+const acme = "csi.example.com"
+
+// twoNodes has the default class fast, whose driver attaches and is registered on both.
+func twoNodes() survey {
+	s := survey{release: "v1.29.4", version: versions.Version{Minor: "1.29"},
+		drivers: []storagev1.CSIDriver{{ObjectMeta: metav1.ObjectMeta{Name: acme}}},
+		classes: []storagev1.StorageClass{{Provisioner: acme, ObjectMeta: metav1.ObjectMeta{
+			Name: "fast", Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}}}}}
+	for _, name := range []string{"a", "b"} {
+		meta := metav1.ObjectMeta{Name: name}
+		s.nodes = append(s.nodes, corev1.Node{ObjectMeta: meta})
+		s.csiNodes = append(s.csiNodes, storagev1.CSINode{ObjectMeta: meta, Spec: storagev1.CSINodeSpec{Drivers: []storagev1.CSINodeDriver{{Name: acme}}}})
+	}
+	return s
+}
+
+func inferred(t *testing.T, s survey, config driverconfig.Config) Target {
+	t.Helper()
+	target, err := infer(Options{StorageClass: "fast", Config: config}, s)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return target
+}
+
+func needing(need catalog.Need) catalog.Spec { return catalog.Spec{Needs: []catalog.Need{need}} }
+
+func TestAClassAloneIsEnoughAndEachLackNamesItsSetting(t *testing.T) {
+	g, target := NewWithT(t), inferred(t, twoNodes(), driverconfig.Config{})
+	g.Expect(target.Class.Annotations).To(BeEmpty())
+	g.Expect(target.WorkloadImage).To(Equal(stock.Workload))
+	g.Expect(target.Lacks(needing(catalog.Attach))).To(BeEmpty())
+	g.Expect(target.Doubts(needing(catalog.Attach))).To(ContainSubstring("capabilities.attach was assumed"))
+	for need, setting := range map[catalog.Need]string{
+		catalog.Expansion: "capabilities.expansion", catalog.NodeExpansion: "capabilities.nodeExpansion", catalog.CheckedExpandSecret: "expandSecret.checkedKey",
+		catalog.VolumeList: "listVolumes", catalog.MountStatus: "mountStatus", catalog.NFS: "set nfs", catalog.ClusterWide: "--allow-disruptive",
+	} {
+		g.Expect(target.Lacks(needing(need))).To(ContainSubstring(setting))
+	}
+}
+
+func TestTheUsersWordWins(t *testing.T) {
+	target := inferred(t, twoNodes(), driverconfig.Config{Capabilities: driverconfig.Capabilities{Attach: driverconfig.Off, Expansion: driverconfig.On}})
+	NewWithT(t).Expect(target).To(And(HaveField("Attach", false), HaveField("Expansion", true)))
+}
+
+func TestVolumesStayWhereTheDriverCanServeThem(t *testing.T) {
+	g, s := NewWithT(t), twoNodes()
+	g.Expect(inferred(t, s, driverconfig.Config{}).VolumeNodes).To(BeEmpty())
+	s.drivers[0].Spec.AttachRequired = new(false)
+	g.Expect(inferred(t, s, driverconfig.Config{}).OneNode).To(BeTrue())
+	s.csiNodes = s.csiNodes[1:]
+	s.csiNodes[0].Spec.Drivers[0].TopologyKeys = []string{"zone"}
+	g.Expect(inferred(t, s, driverconfig.Config{})).To(And(HaveField("OneNode", false), HaveField("VolumeNodes", ConsistOf("b"))))
+}
+
+func TestATargetThatCannotWorkIsRefused(t *testing.T) {
+	for says, spoil := range map[string]func(*survey){
+		`no storage class "fast"; it has: slow`: func(s *survey) { s.classes[0].Name = "slow" },
+		"would take up existing ones":           func(s *survey) { s.classes[0].Provisioner = "kubernetes.io/no-provisioner" },
+		"registered on no usable node":          func(s *survey) { s.csiNodes = nil },
+		"no Linux node":                         func(s *survey) { s.nodes = nil },
+		"chooses its Secret by the claim": func(s *survey) {
+			s.classes[0].Parameters = map[string]string{"csi.storage.k8s.io/node-stage-secret-name": "${pvc.name}"}
+		},
+	} {
+		s := twoNodes()
+		spoil(&s)
+		NewWithT(t).Expect(testkit.ErrorOf(infer(Options{StorageClass: "fast"}, s))).To(testkit.FailSaying(says))
+	}
+}
+
+func TestAnAbsentKnownIssuePassesOnlyInAVendorsCluster(t *testing.T) {
+	for _, c := range []struct {
+		release        string
+		pristine, seen bool
+		want           results.Outcome
+		says           string
+	}{
+		{"v1.29.4", true, true, results.KnownIssue, "125767"},
+		{"v1.29.4", true, false, results.Failed, "correct the table"},
+		{"v1.29.4", false, false, results.Passed, "has the fix"},
+		{"v1.31.0", false, true, results.Failed, "should have the fix"},
+	} {
+		outcome, text := Target{Description: kube.Description{Kubernetes: c.release}, Pristine: c.pristine}.Judge(versions.StaticCSIDelete, c.seen)
+		NewWithT(t).Expect(string(outcome) + " " + text).To(And(HavePrefix(string(c.want)), ContainSubstring(c.says)))
+	}
+}
+
+func TestAListingIsSearchedForWholeNames(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(Listing(`["vol-10"]`).Has("vol-1", "")).To(BeFalse())
+	g.Expect(Listing("pool/vol-1.img\n").Has("other", "vol-1")).To(BeTrue())
+}
