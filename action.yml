@@ -10,6 +10,24 @@ inputs:
   labels:
     description: A label expression that selects specs; empty selects all
     default: ""
+  install:
+    description: A folder of manifests or a script that installs your own driver; empty tests the reference driver
+    default: ""
+  load-image:
+    description: Local images to load into the nodes, separated by commas
+    default: ""
+  open-network:
+    description: Set to true to let the cluster reach the outside
+    default: ""
+  driver-config:
+    description: A file that describes your own driver
+    default: ""
+  storage-class:
+    description: The class of your own driver, unless the driver config names it
+    default: ""
+  require:
+    description: A label expression for the specs that fail if they are unsupported
+    default: ""
   report-dir:
     description: The folder for the report and the evidence
     default: claimcheck-report
@@ -30,6 +48,12 @@ runs:
       env:
         CLAIMCHECK_KUBERNETES: ${{ inputs.kubernetes }}
         CLAIMCHECK_LABEL_FILTER: ${{ inputs.labels }}
+        CLAIMCHECK_INSTALL: ${{ inputs.install }}
+        CLAIMCHECK_LOAD_IMAGE: ${{ inputs.load-image }}
+        CLAIMCHECK_OPEN_NETWORK: ${{ inputs.open-network }}
+        CLAIMCHECK_DRIVER_CONFIG: ${{ inputs.driver-config }}
+        CLAIMCHECK_STORAGE_CLASS: ${{ inputs.storage-class }}
+        CLAIMCHECK_REQUIRE: ${{ inputs.require }}
         CLAIMCHECK_REPORT_DIR: ${{ inputs.report-dir }}
       # Run from the workspace, where the caller's paths are; with exec, so that a cancelled job's signal reaches claimcheck.
       run: exec "$GITHUB_ACTION_PATH/bin/claimcheck" matrix
