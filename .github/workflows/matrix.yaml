@@ -14,6 +14,8 @@ env:
   RANGE: ${{ inputs.kubernetes || 'all' }}
   # The runners have cgroup v2, on which 1.17 and 1.18 do not boot. The report names them as not run.
   CLAIMCHECK_ALLOW_UNAVAILABLE: "true"
+  # So that a registry's hiccup is an error, and not one more version that is excused.
+  CLAIMCHECK_IMAGES: registry
 jobs:
   plan:
     runs-on: ubuntu-24.04

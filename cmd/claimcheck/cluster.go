@@ -89,7 +89,7 @@ func (o *clusterUpOptions) run(cmd *cobra.Command) error {
 	}
 	c := cluster.Cluster{Name: clusterName(o.name, node.Version), Cache: kind.Images.Cache, Log: log}
 	description, err := kind.Boot(ctx, runner.Request{Node: node, Profile: profile, Name: c.Name, Log: log})
-	if errors.Is(err, cluster.ErrExists) {
+	if err != nil && !c.Ours() {
 		return err
 	}
 	if err == nil {

@@ -68,6 +68,9 @@ func (o *reportOptions) run(cmd *cobra.Command, inputs []string) error {
 	if err != nil {
 		return err
 	}
+	if err := report.CheckFolder(o.out); err != nil {
+		return fmt.Errorf("%w\nIt is left alone; remove it, or choose another --out", err)
+	}
 	warnings, err := merged.CopyEvidence(o.out)
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/results/resultstest"
+	"github.com/claimcheck/claimcheck/internal/testkit"
 )
 
 // resultsFolder is the report folder of a job with the runs.
@@ -86,4 +87,10 @@ func TestReportIntoOneOfItsInputs(t *testing.T) {
 		c.args = append(c.args, "--out", out)
 		c.check(t, newReportCommand())
 	}
+}
+
+func TestReportLeavesSomeoneElsesPageAlone(t *testing.T) {
+	site := filepath.Dir(testkit.Write(t, t.TempDir(), "index.html", "mine"))
+	input := resultsFolder(t, resultstest.Run("v1.29.4", resultstest.Spec("a/x", results.Passed)))
+	commandCase{"a web site", []string{input, "--out", site}, 2, "choose another --out"}.check(t, newReportCommand())
 }

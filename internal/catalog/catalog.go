@@ -17,6 +17,11 @@ const (
 	ObservedEntry   = "observed"
 	RemarkEntry     = "remark"
 	KnownIssueEntry = "known issue"
+	// UnsupportedEntry is for a lack that shows only once the spec runs.
+	UnsupportedEntry = "unsupported"
+	// A spec with the first of these and not the second has left something.
+	CleanUpDueEntry  = "clean-up due"
+	CleanUpDoneEntry = "clean-up done"
 )
 
 // Need is something that a spec cannot run without, and that a target may lack.

@@ -72,6 +72,9 @@ func (c Cluster) mark() string { return filepath.Join(c.dir(), "run.lock") }
 // Keep lets the cluster outlive this process without counting as a leftover.
 func (c Cluster) Keep() { presence.Unmark(c.mark()) }
 
+// Ours reports whether this process has begun to create the cluster.
+func (c Cluster) Ours() bool { return presence.Holds(c.mark()) }
+
 // Run is the state of the run that is to remove the cluster. It is presence.Unmarked for one that is kept, or is another user's.
 func (c Cluster) Run() presence.State { return presence.Of(c.mark()) }
 
@@ -81,7 +84,7 @@ func (c Cluster) nodes() []engine.Container {
 	return []engine.Container{c.controlPlane(), engine.Container(c.Name + "-worker")}
 }
 
-// Up creates the cluster, whose name must be free, and returns once it can run specs. After any error but ErrExists, call Down.
+// Up creates the cluster, whose name must be free, and returns once it can run specs. After an error, call Down if it is Ours.
 func (c Cluster) Up(ctx context.Context, options Options) (kube.Description, error) {
 	var description kube.Description
 	ctx, cancel := poll.Within(ctx, options.Timeout)
@@ -103,6 +106,9 @@ func (c Cluster) boot(ctx context.Context, options Options) error {
 		return fmt.Errorf("%w: %w", ErrExists, err)
 	}
 	store, err := c.createNetworkAndStore(ctx, options.Open)
+	if errors.Is(err, ErrExists) {
+		c.Keep()
+	}
 	if err != nil {
 		return err
 	}

@@ -105,14 +105,14 @@ func (k *keyChecker) checkSection(node *yaml.Node, into reflect.Type, name strin
 	return errors.Join(problems...)
 }
 
-func decode[T Config | upstream](root *yaml.Node, lenient bool) (value T, warnings []string, err error) {
+func decode[T Config | upstream](root *yaml.Node, into *T, lenient bool) (warnings []string, err error) {
 	checker := keyChecker{lenient: lenient}
 	if err := checker.check(root, reflect.TypeFor[T](), ""); err != nil {
-		return value, nil, err
+		return nil, err
 	}
-	err = root.Decode(&value)
+	err = root.Decode(into)
 	if mismatches := new(yaml.TypeError); errors.As(err, &mismatches) {
 		err = errors.New(strings.Join(mismatches.Errors, "\n"))
 	}
-	return value, checker.warnings, err
+	return checker.warnings, err
 }

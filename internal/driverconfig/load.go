@@ -2,10 +2,13 @@ package driverconfig
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -33,11 +36,16 @@ func load(path string) (config Config, err error) {
 		return config, err
 	}
 	if isUpstream(root) {
-		config, err = fromUpstream(root, dir)
-	} else if err = checkVersion(root); err == nil {
-		config, _, err = decode[Config](root, false)
+		var theirs *yaml.Node
+		root, theirs = separate(root)
+		if config, err = fromUpstream(theirs, dir); err != nil {
+			return config, err
+		}
 	}
-	if err != nil {
+	if err := checkVersion(root); err != nil {
+		return config, err
+	}
+	if _, err := decode(root, &config, false); err != nil {
 		return config, err
 	}
 	config.Dir = dir
@@ -60,6 +68,21 @@ func isUpstream(root *yaml.Node) bool {
 		}
 	}
 	return false
+}
+
+// separate takes claimcheck's own sections out of an upstream file, to which a user has added what that format cannot say.
+func separate(root *yaml.Node) (ours, theirs *yaml.Node) {
+	ours, theirs = &yaml.Node{Kind: yaml.MappingNode}, &yaml.Node{Kind: yaml.MappingNode}
+	own := slices.Collect(maps.Keys(fieldsOf(reflect.TypeFor[Config]())))
+	for pair := range slices.Chunk(root.Content, 2) {
+		into, key := theirs, pair[0].Value
+		// Upstream's keys have capitals, and both formats have a storage class.
+		if nearest := spelling.Nearest(key, own); nearest != "storageClass" && spelling.Resembles(key, nearest) && strings.IndexFunc(key, unicode.IsLower) == 0 {
+			into = ours
+		}
+		into.Content = append(into.Content, pair...)
+	}
+	return ours, theirs
 }
 
 // checkVersion comes before the keys, which a newer format may have more of.

@@ -134,11 +134,18 @@ func TestAnUpstreamFileIsAcceptedAsItIs(t *testing.T) {
 	g.Expect(config.Warnings).To(ConsistOf(testkit.Say("line 2", "teleportation")))
 }
 
+func TestAnUpstreamFileCanBeGivenTheSettingsThatItLacks(t *testing.T) {
+	g, upstream := NewWithT(t), "DriverInfo: {Name: a, Capabilities: {controllerExpansion: true}}\n"
+	g.Expect(loadText(t, upstream+"capabilities: {attach: false}\nlistVolumes: [ls]")).To(
+		Equal(Config{Capabilities: Capabilities{Attach: Off, Expansion: On}, ListVolumes: Command{"ls"}}))
+	g.Expect(testkit.ErrorOf(loadText(t, upstream+"listVolume: [ls]"))).To(testkit.FailSaying("line 2", "valid key is listVolumes"))
+}
+
 func TestWhatInitWritesLoadsAndSoDoItsExamples(t *testing.T) {
 	g := NewWithT(t)
 	text, err := Findings{StorageClass: "no", Attach: true, Expansion: true, Remarks: []string{"a\nstorageClass: injected"}}.Render()
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(loadText(t, text)).To(Equal(Config{Version: 1, StorageClass: "no", Capabilities: Capabilities{Attach: On, Expansion: On}}))
+	g.Expect(loadText(t, text)).To(Equal(Config{Version: 1, StorageClass: "no", Capabilities: Capabilities{Expansion: On}}))
 
 	examples := regexp.MustCompile(`(?m)^( *)#(\w| {2}[-\w#]| {4}\w)`).ReplaceAllString(text, "$1$2")
 	g.Expect(loadText(t, examples)).To(And(HaveField("NFS.Path", "/exports/scratch"), HaveField("Capabilities.Quota", On), HaveField("DriverPods", HaveLen(1))))

@@ -75,7 +75,8 @@ func (upstreamCapabilities) keys() []string {
 }
 
 func fromUpstream(root *yaml.Node, dir string) (Config, error) {
-	file, warnings, err := decode[upstream](root, true)
+	var file upstream
+	warnings, err := decode(root, &file, true)
 	if err != nil {
 		return Config{}, err
 	}

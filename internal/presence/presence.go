@@ -71,3 +71,9 @@ func Abandon() {
 		_ = lock.(*flock.Flock).Unlock()
 	}
 }
+
+// Holds reports whether the mark is this process's.
+func Holds(path string) bool {
+	_, ok := held.Load(path)
+	return ok
+}

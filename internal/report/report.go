@@ -3,8 +3,11 @@ package report
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
@@ -22,6 +25,20 @@ var formats = []struct {
 	{"junit.xml", renderJUnit},
 	{"summary.md", renderSummary},
 	{PageName, renderPage},
+}
+
+// CheckFolder says whether Write would replace only an earlier report, and not, say, a web site's own index.html.
+func CheckFolder(dir string) error {
+	if _, err := results.Load(dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, format := range formats {
+		path := filepath.Join(dir, format.name)
+		if text, err := os.ReadFile(path); err == nil && !bytes.Contains(text, []byte("claimcheck")) {
+			return fmt.Errorf("%s is not claimcheck's, and the report would overwrite it", path)
+		}
+	}
+	return nil
 }
 
 // Write writes results.json, junit.xml, summary.md and index.html in dir, each of them atomically.

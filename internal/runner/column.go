@@ -162,8 +162,11 @@ func (c column) runSpecs(ctx context.Context, cluster target.Target, specs []cat
 			done := c.log.Show(spec.ID)
 			result := launcher.Run(ctx, spec.ID)
 			done()
-			if result.Outcome == results.Failed {
+			switch result.Outcome {
+			case results.Failed:
 				result.Reason = strings.TrimSpace(result.Reason + "\n" + cluster.Doubts(spec))
+			case results.Unsupported:
+				result.Outcome, result.Reason = c.job.unsupported(spec.ID, result.Reason)
 			}
 			c.record(spec.ID, result, 1)
 			if result.Leftovers != "" {

@@ -41,14 +41,14 @@ func openLedger(dir string, planned results.File, resume bool) (_ *ledger, err e
 		}
 	}()
 
+	if err := report.CheckFolder(dir); err != nil {
+		return nil, fmt.Errorf("%w\nIt is left alone; remove it, or choose another --report-dir", err)
+	}
 	earlier, err := results.Load(dir)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		if err := checkHoldsNoReportNames(dir); err != nil {
-			return nil, err
-		}
 	case err != nil:
-		return nil, fmt.Errorf("%w\nIt is left alone; remove it, or choose another --report-dir", err)
+		return nil, err
 	case resume:
 		if l.file, err = resumed(earlier, planned); err != nil {
 			return nil, fmt.Errorf("cannot resume %s: %w. Run without --resume to start again", dir, err)
@@ -58,16 +58,6 @@ func openLedger(dir string, planned results.File, resume bool) (_ *ledger, err e
 	}
 	// All formats, so that none of an earlier run's can be taken for this one's.
 	return l, report.Write(dir, l.file)
-}
-
-// checkHoldsNoReportNames protects a folder that was never a report, such as a web site with its own index.html.
-func checkHoldsNoReportNames(dir string) error {
-	for _, name := range []string{report.PageName, "summary.md", "junit.xml"} {
-		if text, err := os.ReadFile(filepath.Join(dir, name)); err == nil && !strings.Contains(string(text), "claimcheck") {
-			return fmt.Errorf("%s is not claimcheck's, and the report would overwrite it; choose another --report-dir", filepath.Join(dir, name))
-		}
-	}
-	return nil
 }
 
 // removeEvidence removes the files that an earlier report lists, and nothing else.

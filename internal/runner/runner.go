@@ -100,8 +100,11 @@ func (j Job) plan() (results.File, error) {
 
 // Refusal is the result of a spec that the target lacks something for. Its reason is empty if the spec can run.
 func (j Job) Refusal(cluster target.Target, spec catalog.Spec) (results.Outcome, string) {
-	lacking := cluster.Lacks(spec)
-	if lacking != "" && slices.Contains(j.Required, spec.ID) {
+	return j.unsupported(spec.ID, cluster.Lacks(spec))
+}
+
+func (j Job) unsupported(id, lacking string) (results.Outcome, string) {
+	if lacking != "" && slices.Contains(j.Required, id) {
 		return results.Failed, "--require names this spec, and it is unsupported: it " + lacking
 	}
 	return results.Unsupported, lacking

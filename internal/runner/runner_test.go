@@ -92,11 +92,14 @@ func TestFailedCleanUpWithholdsTheVerdict(t *testing.T) {
 }
 
 func TestRequireMakesUnsupportedAFailure(t *testing.T) {
-	g, job := NewWithT(t), newJob(t, &fakeClusters{}, passingWorker)
-	job.Specs[0].Needs = []catalog.Need{catalog.Attach}
-	g.Expect(job.Run(t.Context())).To(haveVerdict(2, results.Unsupported, results.Unsupported))
-	job.Required = []string{"a/one"}
-	g.Expect(job.Run(t.Context())).To(haveVerdict(1, results.Failed, results.Failed))
+	g := NewWithT(t)
+	planned, found := newJob(t, &fakeClusters{}, passingWorker), newJob(t, &fakeClusters{}, `echo '{"Outcome": "unsupported", "Reason": "why"}' >&3`)
+	planned.Specs[0].Needs = []catalog.Need{catalog.Attach}
+	for _, job := range []Job{planned, found} {
+		g.Expect(job.Run(t.Context())).To(haveVerdict(2, results.Unsupported, results.Unsupported))
+		job.Required = []string{"a/one"}
+		g.Expect(job.Run(t.Context())).To(haveVerdict(1, results.Failed, results.Failed))
+	}
 }
 
 func TestResumeRunsOnlyWhatHasNoResultAndOnlyWithTheSameBinary(t *testing.T) {

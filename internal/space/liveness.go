@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/claimcheck/claimcheck/internal/cache"
@@ -64,20 +67,26 @@ func Find(ctx context.Context, client *kube.Client) ([]Found, error) {
 	// Namespaces come last here and first in a space's life, so a new space is never taken for one that has lost its own.
 	marked := metav1.ListOptions{LabelSelector: ownerLabel}
 	classes, classesErr := client.StorageV1().StorageClasses().List(ctx, marked)
-	volumes, volumesErr := client.CoreV1().PersistentVolumes().List(ctx, marked)
+	volumes, volumesErr := client.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
 	namespaces, namespacesErr := client.CoreV1().Namespaces().List(ctx, marked)
 	if err := errors.Join(classesErr, volumesErr, namespacesErr); err != nil {
 		return nil, err
 	}
 	byName := map[string]Found{}
-	orphan := func(object metav1.Object) {
-		byName[Owner(object)] = Found{Space: &Space{Name: Owner(object), client: client}, State: presence.Dead}
+	orphan := func(name string) {
+		byName[name] = Found{Space: &Space{Name: name, client: client}, State: presence.Dead}
 	}
 	for _, class := range classes.Items {
-		orphan(&class)
+		orphan(Owner(&class))
 	}
 	for _, volume := range volumes.Items {
-		orphan(&volume)
+		orphan(Owner(&volume))
+		if name := latecomerOf(&volume); name != "" {
+			// A namespace of that name without the label would be a user's.
+			if _, err := client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+				orphan(name)
+			}
+		}
 	}
 	for _, namespace := range namespaces.Items {
 		if Owner(&namespace) == namespace.Name {
@@ -91,6 +100,17 @@ func Find(ctx context.Context, client *kube.Client) ([]Found, error) {
 		found = append(found, byName[name])
 	}
 	return found, nil
+}
+
+var classOfSpace = regexp.MustCompile(`^(` + namePrefix + `.+-[a-z2-7]{8})-\d+$`)
+
+// latecomerOf names the space for whose claim and class a volume was provisioned, too late to get its label.
+func latecomerOf(volume *corev1.PersistentVolume) string {
+	match, claim := classOfSpace.FindStringSubmatch(volume.Spec.StorageClassName), volume.Spec.ClaimRef
+	if match == nil || claim == nil || claim.Namespace != match[1] {
+		return ""
+	}
+	return match[1]
 }
 
 // Listen settles the state of the spaces that other machines made. It watches

@@ -3,6 +3,7 @@ package space
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -37,14 +38,25 @@ func (r Removal) Empty(ctx context.Context) error {
 	if err := r.awaitNone(ctx, "StatefulSets", r.removeSets); err != nil {
 		return err
 	}
+	// With the pods gone, no claim that binds late can start to be provisioned.
+	if err := r.removePods(ctx, clients); err != nil {
+		return err
+	}
+	// A provisioner that never answers must not keep the claims from going.
+	var unsettled error
+	if err := r.awaitNone(ctx, "unfinished provisioning", r.provisioning); err != nil {
+		unsettled = fmt.Errorf("a volume may still appear: %w", err)
+	}
 	if err := r.removeStorage(ctx, clients); err != nil {
 		return err
 	}
 	folderErr := r.removeFolder(ctx)
-	if err := r.removeStorage(ctx, everything); err != nil {
-		return errors.Join(folderErr, err)
+	for _, step := range []func(context.Context, func(metav1.Object) bool) error{r.removePods, r.removeStorage} {
+		if err := step(ctx, everything); err != nil {
+			return errors.Join(folderErr, err)
+		}
 	}
-	return errors.Join(folderErr, r.awaitNone(ctx, "classes", r.removeClasses))
+	return errors.Join(unsettled, folderErr, r.awaitNone(ctx, "classes", r.removeClasses))
 }
 
 // Finish deletes the namespace, and with wait sees it go.
@@ -93,22 +105,19 @@ func (r Removal) removeClasses(ctx context.Context) ([]string, error) {
 	return remove(ctx, classes.Items, nil, api.Delete)
 }
 
-// removeStorage starts with the pods: a volume is detached promptly only while its claim is bound.
-func (r Removal) removeStorage(ctx context.Context, chosen func(metav1.Object) bool) error {
+// removePods comes before removeStorage: a volume is detached promptly only while its claim is bound.
+func (r Removal) removePods(ctx context.Context, chosen func(metav1.Object) bool) error {
 	pods := r.client.CoreV1().Pods(r.Name)
-	if err := r.awaitNone(ctx, "pods", func(ctx context.Context) ([]string, error) {
+	return r.awaitNone(ctx, "pods", func(ctx context.Context) ([]string, error) {
 		found, err := pods.List(ctx, r.Owned())
 		if err != nil {
 			return nil, err
 		}
 		return remove(ctx, found.Items, chosen, pods.Delete)
-	}); err != nil {
-		return err
-	}
-	// A provisioner that never answers must not keep the claims from going.
-	settling := r
-	settling.Wait /= 4
-	_ = settling.awaitNone(ctx, "provisioning", r.provisioning)
+	})
+}
+
+func (r Removal) removeStorage(ctx context.Context, chosen func(metav1.Object) bool) error {
 
 	claims := r.client.CoreV1().PersistentVolumeClaims(r.Name)
 	return r.awaitNone(ctx, "claims and volumes", func(ctx context.Context) ([]string, error) {

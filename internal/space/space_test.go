@@ -42,3 +42,13 @@ func TestOnlyASilentSpaceOfAnotherMachineIsAbandoned(t *testing.T) {
 	g.Expect(Listen(ctx, found, time.Millisecond)).To(Succeed())
 	g.Expect(found).To(HaveExactElements(HaveField("State", presence.Alive), HaveField("State", presence.Dead)))
 }
+
+func TestAVolumeThatCameAfterItsSpaceHadGoneIsFound(t *testing.T) {
+	const gone, users = "cc-a-b-abcdefgh", "cc-shop-frontend"
+	volume := func(namespace string) *corev1.PersistentVolume {
+		return &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: namespace},
+			Spec: corev1.PersistentVolumeSpec{StorageClassName: namespace + "-1", ClaimRef: &corev1.ObjectReference{Namespace: namespace}}}
+	}
+	client := &kube.Client{Interface: fake.NewClientset(volume(gone), volume(users), volume("cc-shop"), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: users}})}
+	NewWithT(t).Expect(Find(t.Context(), client)).To(ConsistOf(HaveField("Space.Name", gone)))
+}

@@ -3,6 +3,7 @@ package space
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,6 +19,9 @@ const (
 	storageOf    = "claimcheck.io/storage-of"
 	selectedNode = "volume.kubernetes.io/selected-node"
 )
+
+// After these errors, CSI lets a driver go on creating the volume.
+var mayGoOn = regexp.MustCompile(`code = (DeadlineExceeded|Unavailable|Canceled|Aborted)`)
 
 // Inherit gives a hand-made volume what it takes to delete the storage that it shares with a provisioned one.
 func Inherit(handMade *metav1.ObjectMeta, provisioned *corev1.PersistentVolume) {
@@ -64,7 +68,8 @@ func (r Removal) provisioning(ctx context.Context) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if asked && len(failures.Items) == 0 {
+		refused := slices.ContainsFunc(failures.Items, func(event corev1.Event) bool { return !mayGoOn.MatchString(event.Message) })
+		if asked && !refused {
 			waiting = append(waiting, kube.Summarize(&claim))
 		}
 	}

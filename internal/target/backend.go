@@ -2,10 +2,14 @@ package target
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
 	"time"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/claimcheck/claimcheck/internal/poll"
 	"github.com/claimcheck/claimcheck/internal/proc"
@@ -24,8 +28,17 @@ func (t Target) ListVolumes(ctx context.Context) (Listing, error) {
 	}
 	ctx, cancel := poll.Within(ctx, t.Scale.Of(listTimeout))
 	defer cancel()
+	// Of the files in KUBECONFIG, the first to name a current context wins.
+	choice, err := os.CreateTemp("", "claimcheck-context-")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = os.Remove(choice.Name()) }()
+	if err := errors.Join(choice.Close(), clientcmd.WriteToFile(clientcmdapi.Config{CurrentContext: t.Context}, choice.Name())); err != nil {
+		return "", err
+	}
 	cmd := proc.Command(ctx, command[0], command[1:]...)
-	cmd.Dir, cmd.Env = t.Config.Dir, append(os.Environ(), "KUBECONFIG="+t.Kubeconfig)
+	cmd.Dir, cmd.Env = t.Config.Dir, append(os.Environ(), "KUBECONFIG="+choice.Name()+string(os.PathListSeparator)+t.Kubeconfig)
 	// Errors leave the command line out, since it may hold a password.
 	printed, err := cmd.Output()
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,7 +27,15 @@ func (s survey) classNames() string {
 	return cmp.Or(strings.Join(names, ", "), "none")
 }
 
-// chooseClass returns the class to test, with no metadata but its name: an annotation could make a copy the default.
+var (
+	// Some provisioners read a class's annotations. These would make a copy the default, or some deployment tool's.
+	notForCopies = regexp.MustCompile(`is-default|kubectl\.kubernetes\.io/|helm\.sh/|argoproj\.io/|fluxcd\.io/`)
+	// Parameters with which NFS, SMB and Azure drivers are told where a volume is, and what makes such a place a spec's alone.
+	placeParameter = regexp.MustCompile(`(?i)^(subdir|pathpattern|sharename|containername)$`)
+	placeOfItsOwn  = regexp.MustCompile(`(?i)\{[^}]*(pv\.metadata\.name|pvname|namespace)`)
+)
+
+// chooseClass returns the class to test, with only the metadata that its copies may have.
 func (s survey) chooseClass(options Options) (storagev1.StorageClass, error) {
 	var class storagev1.StorageClass
 	name := cmp.Or(options.StorageClass, options.Config.StorageClass)
@@ -40,7 +49,8 @@ func (s survey) chooseClass(options Options) (storagev1.StorageClass, error) {
 	default:
 		return class, fmt.Errorf("name the class to test with --storage-class, or in a --driver-config; the cluster has: %s", s.classNames())
 	}
-	class.ObjectMeta = metav1.ObjectMeta{Name: cmp.Or(class.Name, class.Provisioner)}
+	maps.DeleteFunc(class.Annotations, func(key, _ string) bool { return notForCopies.MatchString(key) })
+	class.ObjectMeta = metav1.ObjectMeta{Name: cmp.Or(class.Name, class.Provisioner), Annotations: class.Annotations}
 	class.MountOptions = append(class.MountOptions, options.Config.MountOptions...)
 	return class, checkUsable(class)
 }
@@ -50,6 +60,9 @@ func checkUsable(class storagev1.StorageClass) error {
 		return fmt.Errorf("the class %s provisions no volumes, and the specs would take up existing ones; name a class with a provisioner", class.Name)
 	}
 	for _, key := range slices.Sorted(maps.Keys(class.Parameters)) {
+		if place := class.Parameters[key]; placeParameter.MatchString(key) && place != "" && !placeOfItsOwn.MatchString(place) {
+			return fmt.Errorf("with %s, the class %s can give a spec's claim a place that holds your data, and deleting the claim would delete it; test a copy of the class without that parameter", key, class.Name)
+		}
 		if strings.HasPrefix(key, "csi.storage.k8s.io/") && strings.Contains(key, "-secret-") && strings.Contains(class.Parameters[key], "${") {
 			return fmt.Errorf("the class %s chooses its Secret by the claim or volume (%s), and the specs' claims would have none; test a copy of the class that names one Secret", class.Name, key)
 		}

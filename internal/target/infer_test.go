@@ -24,7 +24,7 @@ func twoNodes() survey {
 	s := survey{release: "v1.29.4", version: versions.Version{Minor: "1.29"},
 		drivers: []storagev1.CSIDriver{{ObjectMeta: metav1.ObjectMeta{Name: acme}}},
 		classes: []storagev1.StorageClass{{Provisioner: acme, ObjectMeta: metav1.ObjectMeta{
-			Name: "fast", Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}}}}}
+			Name: "fast", Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true", "example.com/replicas": "3"}}}}}
 	for _, name := range []string{"a", "b"} {
 		meta := metav1.ObjectMeta{Name: name}
 		s.nodes = append(s.nodes, corev1.Node{ObjectMeta: meta})
@@ -44,7 +44,7 @@ func needing(need catalog.Need) catalog.Spec { return catalog.Spec{Needs: []cata
 
 func TestAClassAloneIsEnoughAndEachLackNamesItsSetting(t *testing.T) {
 	g, target := NewWithT(t), inferred(t, twoNodes(), driverconfig.Config{})
-	g.Expect(target.Class.Annotations).To(BeEmpty())
+	g.Expect(target.Class.Annotations).To(And(HaveLen(1), HaveKey("example.com/replicas")))
 	g.Expect(target.WorkloadImage).To(Equal(stock.Workload))
 	g.Expect(target.Lacks(needing(catalog.Attach))).To(BeEmpty())
 	g.Expect(target.Doubts(needing(catalog.Attach))).To(ContainSubstring("capabilities.attach was assumed"))
@@ -76,6 +76,7 @@ func TestATargetThatCannotWorkIsRefused(t *testing.T) {
 		`no storage class "fast"; it has: slow`: func(s *survey) { s.classes[0].Name = "slow" },
 		"would take up existing ones":           func(s *survey) { s.classes[0].Provisioner = "kubernetes.io/no-provisioner" },
 		"registered on no usable node":          func(s *survey) { s.csiNodes = nil },
+		"holds your data":                       func(s *survey) { s.classes[0].Parameters = map[string]string{"subDir": "${pvc.metadata.name}"} },
 		"no Linux node":                         func(s *survey) { s.nodes = nil },
 		"chooses its Secret by the claim": func(s *survey) {
 			s.classes[0].Parameters = map[string]string{"csi.storage.k8s.io/node-stage-secret-name": "${pvc.name}"}
@@ -108,4 +109,15 @@ func TestAListingIsSearchedForWholeNames(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(Listing(`["vol-10"]`).Has("vol-1", "")).To(BeFalse())
 	g.Expect(Listing("pool/vol-1.img\n").Has("other", "vol-1")).To(BeTrue())
+}
+
+func TestAPlaceThatFollowsTheVolumesNameIsSafe(t *testing.T) {
+	NewWithT(t).Expect(checkUsable(storagev1.StorageClass{Parameters: map[string]string{"subDir": "k8s/${pv.metadata.name}"}})).To(Succeed())
+}
+
+func TestTheListCommandGetsTheRunsContext(t *testing.T) {
+	g := NewWithT(t)
+	target := Target{Options: Options{Kubeconfig: "/theirs", Context: "staging",
+		Config: driverconfig.Config{ListVolumes: driverconfig.Command{"sh", "-c", `cat "${KUBECONFIG%%:*}"; echo "${KUBECONFIG#*:}"`}}}}
+	g.Expect(target.ListVolumes(t.Context())).To(WithTransform(func(l Listing) string { return string(l) }, testkit.Say("current-context: staging", "/theirs")))
 }

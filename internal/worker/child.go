@@ -64,7 +64,7 @@ func Serve(id string, input io.Reader) error {
 	})
 	suite, reporter := ginkgo.GinkgoConfiguration()
 	suite.FocusStrings = []string{regexp.QuoteMeta(" "+spec.Text()) + "$"}
-	suite.Timeout = given.Scale.Of(time.Hour)
+	suite.Timeout = max(given.Scale, 1).Of(time.Hour)
 	reporter.NoColor, reporter.Succinct = true, true
 	gomega.RegisterFailHandler(ginkgo.Fail)
 	ginkgo.RunSpecs(noTest{}, "claimcheck", suite, reporter)

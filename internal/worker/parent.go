@@ -70,7 +70,7 @@ func (l Launcher) run(ctx context.Context, id string) (Result, error) {
 		return result, err
 	}
 	cmd.Stdin, cmd.Stdout = bytes.NewReader(given), io.Discard
-	cmd.WaitDelay = l.Target.Scale.Of(cleanUpGrace)
+	cmd.WaitDelay = max(l.Target.Scale, 1).Of(cleanUpGrace)
 	// The cluster is about to be removed anyway, so an interrupted spec need not clean up.
 	if l.Target.Disposable {
 		cmd.Cancel = func() error { return cmd.Process.Kill() }

@@ -36,6 +36,8 @@ func resultOf(spec catalog.Spec, report types.Report) Result {
 
 func fromSpecReport(report types.SpecReport) Result {
 	result := Result{Outcome: results.Passed, Seconds: seconds(report.RunTime), Steps: steps(report)}
+	var uncleaned bool
+	var lack string
 	for _, entry := range report.ReportEntries {
 		switch text := redact.Text(entry.StringRepresentation()); entry.Name {
 		case catalog.ObservedEntry:
@@ -44,17 +46,34 @@ func fromSpecReport(report types.SpecReport) Result {
 			result.Reason = strings.TrimSpace(result.Reason + "\n" + text)
 		case catalog.KnownIssueEntry:
 			result.Outcome, result.Reason = results.KnownIssue, text
+		case catalog.UnsupportedEntry:
+			lack = text
+		case catalog.CleanUpDueEntry, catalog.CleanUpDoneEntry:
+			uncleaned = entry.Name == catalog.CleanUpDueEntry
 		}
 	}
-	if report.State == types.SpecStatePassed {
-		return result
+	if report.State != types.SpecStatePassed {
+		result.takeFailures(report)
 	}
+	if lack != "" && report.State == types.SpecStateSkipped {
+		result.Outcome, result.Reason = results.Unsupported, lack
+	}
+	if uncleaned && result.Leftovers == "" {
+		result.Leftovers = "its clean-up was cut short; `claimcheck clean --kubeconfig FILE` removes the rest"
+	}
+	return result
+}
+
+func (result *Result) takeFailures(report types.SpecReport) {
 	failures := append([]types.AdditionalFailure{{State: report.State, Failure: report.Failure}}, report.AdditionalFailures...)
 	for _, failure := range failures {
 		text := redact.Text(explain(report, failure.Failure))
 		switch {
 		case failure.Failure.FailureNodeType == types.NodeTypeCleanupAfterEach:
-			result.Leftovers = strings.TrimSpace(result.Leftovers + "\n" + text)
+			// One that was interrupted is repeated.
+			if failure.State != types.SpecStateInterrupted {
+				result.Leftovers = strings.TrimSpace(result.Leftovers + "\n" + text)
+			}
 		case result.Outcome == results.Failed || result.Outcome == results.NotRun:
 		case failure.State.Is(types.SpecStateFailed | types.SpecStateTimedout | types.SpecStatePanicked):
 			result.Outcome, result.Reason, result.Observed = results.Failed, text, ""
@@ -62,7 +81,6 @@ func fromSpecReport(report types.SpecReport) Result {
 			result.Outcome, result.Reason, result.Observed = results.NotRun, text, ""
 		}
 	}
-	return result
 }
 
 func explain(report types.SpecReport, failure types.Failure) string {

@@ -43,3 +43,24 @@ func TestAReasonHoldsNoSecret(t *testing.T) {
 	redact.Add("open-sesame")
 	NewWithT(t).Expect(fromSpecReport(ended(types.SpecStateFailed, types.NodeTypeIt, "refused open-sesame")).Reason).To(Equal("refused " + redact.Mask))
 }
+
+func withEntries(report types.SpecReport, names ...string) types.SpecReport {
+	for _, name := range names {
+		report.ReportEntries = append(report.ReportEntries, types.ReportEntry{Name: name, Value: types.WrapEntryValue(name)})
+	}
+	return report
+}
+
+func TestAnInterruptedSpecIsCleanOnlyIfItSaysSo(t *testing.T) {
+	g := NewWithT(t)
+	for _, in := range []types.NodeType{types.NodeTypeIt, types.NodeTypeCleanupAfterEach} {
+		report := withEntries(ended(types.SpecStateInterrupted, in, "interrupted"), catalog.CleanUpDueEntry)
+		g.Expect(fromSpecReport(report).Leftovers).To(ContainSubstring("cut short"))
+		g.Expect(fromSpecReport(withEntries(report, catalog.CleanUpDoneEntry)).Leftovers).To(BeEmpty())
+	}
+}
+
+func TestASkipIsUnsupportedOnlyWithItsReason(t *testing.T) {
+	NewWithT(t).Expect(fromSpecReport(withEntries(ended(types.SpecStateSkipped, types.NodeTypeIt, ""), catalog.UnsupportedEntry))).To(
+		Equal(Result{Outcome: results.Unsupported, Reason: catalog.UnsupportedEntry}))
+}

@@ -49,6 +49,7 @@ func (u inUse) expectPodWorks(ctx SpecContext) {
 
 func (u inUse) uproot(ctx SpecContext) {
 	GinkgoHelper()
+	u.volume.NeedRealAttachment(ctx)
 	Expect(Now(ctx, u.volume.Attachments)).To(BeAttachedTo(u.pod.Node))
 	By("deleting the claim and stripping its finalizers")
 	u.claim.ForceDelete(ctx)

@@ -79,7 +79,7 @@ func (g *growth) expectGrown(ctx SpecContext) {
 	if g.quota {
 		g.pod.ExpectFilesystemOf(ctx, g.grown)
 		// Three quarters of what was added: the rest may go to the filesystem's metadata and reserve.
-		g.pod.ExpectRoomFor(ctx, g.filesystem+(g.pod.FilesystemSize(ctx)-g.filesystem)/4*3)
+		g.pod.ExpectRoomFor(ctx, g.filesystem+(g.pod.FilesystemSize(ctx)-g.filesystem)/4*3, g.filesystem)
 	}
 	Expect(g.pod.Read(ctx)).To(Equal(g.data))
 	g.pod.ExpectUndisturbed(ctx)
