@@ -1,0 +1,64 @@
+//go:build cluster && linux
+
+package test
+
+import (
+	"fmt"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/claimcheck/claimcheck/driver"
+	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/testkit"
+)
+
+// TestOwnDriver installs the reference driver as a user would theirs: with no attach, on one node, described for upstream's tests.
+func TestOwnDriver(t *testing.T) {
+	g, dir := NewWithT(t), t.TempDir()
+	leavesNothing(t)
+	archive, built := saveBuiltImages(t)
+	forgetNewImages(t)
+	tool(t, "docker", "load", "--input", archive)
+	flags := []string{"run", "--install", dir, "--label-filter=core", configFile(t, `
+StorageClass: {FromExistingClassName: local}
+DriverInfo: {Name: reference.csi.claimcheck.io, Capabilities: {persistence: true, controllerExpansion: true, nodeExpansion: true, singleNodeVolume: true}}`)}
+	own := func(part string) string {
+		// Under a new name, so that only --load-image can have brought it to the nodes.
+		name := "claimcheck.invalid/acme/" + part + ":dev"
+		tool(t, "docker", "tag", built("/"+part+":"), name)
+		flags = append(flags, "--load-image", name)
+		return name
+	}
+	objects := must(driver.Objects(driver.Install{
+		Image: own("driver"), ProvisionerImage: own("csi-provisioner"), ResizerImage: own("csi-resizer"), RegistrarImage: own("csi-node-driver-registrar")}))
+	for i, object := range objects {
+		switch object := object.(type) {
+		case *storagev1.CSIDriver:
+			object.Spec.AttachRequired = new(false)
+		case *appsv1.DaemonSet:
+			object.Spec.Template.Spec.NodeSelector = map[string]string{"topology.kubernetes.io/zone": "zone-b"}
+		case *storagev1.StorageClass:
+			object.Name, object.Parameters = "local", map[string]string{"attach": "false", "quota": "true"}
+		}
+		testkit.Write(t, dir, fmt.Sprintf("%02d.yaml", i), string(must(yaml.Marshal(object))))
+	}
+
+	run := claimcheck(t, flags...)
+	g.Expect(run.specs(0)).To(And(
+		have("expansion/online", results.Passed, ""), have("expansion/secret-missing", results.Passed, ""),
+		have("statefulset/second-run-reuses-claim", results.Passed, ""), have("reclaim/csi-retain", results.Passed, ""),
+		have("binding/misbound", results.Unsupported, "capabilities.attach"), have("reclaim/csi-delete", results.Unsupported, "listVolumes")))
+	g.Expect(run.exits(0)).To(testkit.Say("registered on 1 of those nodes", "attach: false"))
+}
+
+func TestAnInstallScriptGetsTheClusterAndItsFailureIsNoVerdict(t *testing.T) {
+	leavesNothing(t)
+	script := testkit.Write(t, t.TempDir(), "install.sh", "#!/bin/sh\ngrep -q \"$KIND_CLUSTER_NAME\" \"$KUBECONFIG\" && echo \"no chart for $KUBERNETES_MINOR\"\nexit 1\n")
+	run := claimcheck(t, "run", "--install", script, "--storage-class=local", "--label-filter=binding")
+	NewWithT(t).Expect(run.specs(2)).To(HaveEach(be(results.NotRun)))
+	NewWithT(t).Expect(run.exits(2)).To(ContainSubstring("no chart for 1.29"))
+}
