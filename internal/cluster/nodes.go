@@ -20,7 +20,8 @@ import (
 const (
 	agentPath = "/usr/local/bin/claimcheck"
 
-	// One subnet a node, within the podSubnet of kind-config/cluster.yaml.
+	// The podSubnet of kind-config/cluster.yaml, and each node's part of it.
+	podNetwork      = "10.244.0.0/16"
 	podSubnetFormat = "10.244.%d.0/24"
 	cniFormat       = `{"cniVersion": "0.3.1", "name": "claimcheck", "plugins": [{"type": "ptp", "ipam": {
   "type": "host-local", "dataDir": "/run/cni-ipam", "ranges": [[{"subnet": %q}]], "routes": [{"dst": "0.0.0.0/0"}]}}]}`
@@ -78,6 +79,10 @@ func (c Cluster) connect(ctx context.Context, index int, addresses []netip.Addr)
 		if _, err := node.Exec(ctx, "sh", "-c", script, "sh", addresses[peerIndex].String(), string(peer), fmt.Sprintf(podSubnetFormat, peerIndex)); err != nil {
 			return err
 		}
+	}
+	// Nothing beyond the nodes has a route back to a pod.
+	if _, err := node.Exec(ctx, "iptables", "--wait", "-t", "nat", "-A", "POSTROUTING", "-s", podNetwork, "!", "-d", podNetwork, "-o", "eth0", "-j", "MASQUERADE"); err != nil {
+		return err
 	}
 	cni := fmt.Sprintf(cniFormat, fmt.Sprintf(podSubnetFormat, index))
 	return node.WriteFile(ctx, "/etc/cni/net.d/10-claimcheck.conflist", "644", strings.NewReader(cni))
