@@ -108,5 +108,8 @@ func explainSyntax(text string, err error) error {
 	if at := tabIndent.FindStringIndex(text); at != nil {
 		return fmt.Errorf("line %d is indented with a tab; YAML takes only spaces", 1+strings.Count(text[:at[0]], "\n"))
 	}
+	if strings.HasPrefix(strings.TrimSpace(text), "```") {
+		return errors.New("it starts with a Markdown fence; remove the lines of backticks")
+	}
 	return fmt.Errorf("it is not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
 }

@@ -96,6 +96,7 @@ func TestBadFilesAreExplained(t *testing.T) {
 		"limit of 10000 values":          bomb,
 		"with its aliases expanded":      "nfs: &a {server: *a}",
 		"it has no settings":             "# nothing\n",
+		"a Markdown fence":               "```yaml\nversion: 1\n```",
 		"it is not text":                 "a\x00",
 		"line 2 is indented with a tab":  "nfs:\n\tserver: a",
 		"line 3: a second document":      "version: 1\n---\nversion: 1",
