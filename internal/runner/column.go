@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
@@ -152,31 +153,36 @@ func (c column) supported(cluster target.Target, specs []catalog.Spec) (rest []c
 func (c column) runSpecs(ctx context.Context, cluster target.Target, specs []catalog.Spec) bool {
 	launcher := worker.Launcher{Executable: c.job.Executable, Target: cluster, EvidenceDir: c.evidenceDir()}
 	c.log.Say(fmt.Sprintf("running %s on Kubernetes %s, up to %d at a time", results.Plural(len(specs), "spec"), cluster.Kubernetes, c.job.Procs))
+	var left atomic.Bool
 	var group errgroup.Group
 	group.SetLimit(c.job.Procs)
 	for _, spec := range specs {
 		group.Go(func() error {
-			if ctx.Err() != nil {
-				return nil
-			}
-			done := c.log.Show(spec.ID)
-			result := launcher.Run(ctx, spec.ID)
-			done()
-			switch result.Outcome {
-			case results.Failed:
-				result.Reason = strings.TrimSpace(result.Reason + "\n" + cluster.Doubts(spec))
-			case results.Unsupported:
-				result.Outcome, result.Reason = c.job.unsupported(spec.ID, result.Reason)
-			}
-			c.record(spec.ID, result, 1)
-			if result.Leftovers != "" {
-				c.fail(leftoversPrefix(spec.ID) + result.Leftovers)
-				return errors.New(result.Leftovers)
+			if ctx.Err() == nil && !c.runSpec(ctx, launcher, spec) {
+				left.Store(true)
 			}
 			return nil
 		})
 	}
-	return group.Wait() == nil
+	_ = group.Wait()
+	return !left.Load()
+}
+
+func (c column) runSpec(ctx context.Context, launcher worker.Launcher, spec catalog.Spec) (clean bool) {
+	done := c.log.Show(spec.ID)
+	result := launcher.Run(ctx, spec.ID)
+	done()
+	switch result.Outcome {
+	case results.Failed:
+		result.Reason = strings.TrimSpace(result.Reason + "\n" + launcher.Target.Doubts(spec))
+	case results.Unsupported:
+		result.Outcome, result.Reason = c.job.unsupported(spec.ID, result.Reason)
+	}
+	c.record(spec.ID, result, 1)
+	if result.Leftovers != "" {
+		c.fail(leftoversPrefix(spec.ID) + result.Leftovers)
+	}
+	return result.Leftovers == ""
 }
 
 func (c column) record(id string, result worker.Result, attempts int) {
