@@ -2,7 +2,6 @@
 package kube
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -31,7 +30,7 @@ type Client struct {
 	Resources *resources.Resources
 	// Context is the kubeconfig's context that is in use.
 	Context string
-	host    string
+	config  *rest.Config
 }
 
 // Connect reads exactly the given kubeconfig, and never falls back to the user's own. An empty context is the file's current one.
@@ -55,7 +54,7 @@ func Connect(kubeconfig, contextName string) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the kubeconfig %s: %w", kubeconfig, err)
 	}
-	client.host = config.Host
+	client.config = config
 	config.QPS, config.Burst = 100, 200
 	// Specs use deprecated fields on purpose, such as the Recycle policy.
 	config.WarningHandler = rest.NoWarnings{}
@@ -83,9 +82,9 @@ func (c *Client) CheckLogin(ctx context.Context, limit time.Duration) error {
 	case err == nil:
 		return nil
 	case apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) || strings.Contains(err.Error(), "getting credentials"):
-		return fmt.Errorf("the cluster at %s does not accept the login of context %s, which may have expired; log in again: %w", c.host, c.Context, err)
+		return fmt.Errorf("the cluster at %s does not accept the login of context %s, which may have expired; log in again: %w", c.config.Host, c.Context, err)
 	}
-	return fmt.Errorf("cannot reach the cluster at %s; check that it is up, and that context %s is the right one: %w", c.host, c.Context, err)
+	return fmt.Errorf("cannot reach the cluster at %s; check that it is up, and that context %s is the right one: %w", c.config.Host, c.Context, err)
 }
 
 // Release is the API server's exact version.
@@ -96,17 +95,4 @@ func (c *Client) Release(ctx context.Context) (string, error) {
 		err = json.Unmarshal(raw, &info)
 	}
 	return info.GitVersion, err
-}
-
-// Exec runs a command in one of the specs' pods, and returns its trimmed output.
-func (c *Client) Exec(ctx context.Context, namespace, pod string, command ...string) (string, error) {
-	var stdout, stderr bytes.Buffer
-	if err := c.Resources.ExecInPod(ctx, namespace, pod, Container, command, &stdout, &stderr); err != nil {
-		if ctx.Err() != nil {
-			// The streams may still be writing.
-			return "", context.Cause(ctx)
-		}
-		return "", fmt.Errorf("%w\n%s", err, strings.TrimSpace(stderr.String()))
-	}
-	return strings.TrimSpace(stdout.String()), nil
 }

@@ -1,0 +1,34 @@
+package kube
+
+import (
+	"os/exec"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/claimcheck/claimcheck/internal/testkit"
+)
+
+func transcribe(t *testing.T, script string) *transcript {
+	t.Helper()
+	g, cmd := NewWithT(t), exec.CommandContext(t.Context(), "sh", "-c", untilHeard, "sh", "sh", "-c", script)
+	input, err := cmd.StdinPipe()
+	g.Expect(err).NotTo(HaveOccurred())
+	output := &transcript{input: input}
+	cmd.Stdout = output
+	g.Expect(cmd.Run()).To(Succeed())
+	return output
+}
+
+func TestACommandsStatusTravelsInItsOutput(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(transcribe(t, "cat; printf 'a\nb'").result("", nil)).To(Equal("a\nb"))
+	g.Expect(testkit.ErrorOf(transcribe(t, "exit 3").result("why", nil))).To(MatchError("exit status 3\nwhy"))
+}
+
+func TestOutputThatBreaksOffAnywhereIsNoSuccess(t *testing.T) {
+	whole := transcribe(t, "echo a").text
+	for length := range whole {
+		NewWithT(t).Expect(testkit.ErrorOf((&transcript{text: whole[:length]}).result("", nil))).To(MatchError(ErrStreamLost))
+	}
+}
