@@ -29,7 +29,7 @@ var (
 type growth struct {
 	t       *Target
 	claim   *Claim
-	history History
+	history *History
 	// volume.Capacity is the size before the resize, and grown the size after it.
 	volume  *Volume
 	grown   resource.Quantity
