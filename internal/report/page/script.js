@@ -13,6 +13,8 @@ function showDetails(anchor) {
   copy.removeAttribute("id");
   byId("details").replaceChildren(copy);
   if (!dialog.open) dialog.showModal();
+  // Not the autofocus attribute, which the browser would also try as the page loads.
+  byId("details").focus({ preventScroll: true });
   dialog.scrollTop = 0;
 }
 
