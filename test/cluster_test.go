@@ -104,7 +104,11 @@ func hostHoldings(t *testing.T) []string {
 	for _, list := range [][]string{{"ps", "--all"}, {"network", "ls"}, {"volume", "ls"}} {
 		held = append(held, strings.Fields(tool(t, slices.Concat([]string{"docker"}, list, []string{"--quiet"})...))...)
 	}
-	return slices.Concat(held, loopDevices(), strings.Split(testkit.Read(t, "/proc/self/mounts"), "\n"))
+	// The engine mounts the host's own network namespace at the first image build, and keeps it.
+	mounts := slices.DeleteFunc(strings.Split(testkit.Read(t, "/proc/self/mounts"), "\n"), func(mount string) bool {
+		return strings.HasPrefix(mount, "nsfs /run/docker/netns/default ")
+	})
+	return slices.Concat(held, loopDevices(), mounts)
 }
 
 func loopDevices() (files []string) {
