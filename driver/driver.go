@@ -13,6 +13,16 @@ const (
 	StorageClass = names.StorageClass
 	// StorePath must be one and the same directory, on ext4 or XFS, on every node.
 	StorePath = names.StorePath
+	// TopologyKey labels a node with its zone, if Install.Zones is set.
+	TopologyKey = names.TopologyKey
+)
+
+// The names of the migrated drivers, under which Install.StandIns runs this one.
+const (
+	// NameGCE serves gcePersistentDisk volumes. Its handles end in the disk's name.
+	NameGCE = names.DriverGCE
+	// NameEBS serves awsElasticBlockStore volumes.
+	NameEBS = names.DriverEBS
 )
 
 // Class parameters, each "true" or "false".
@@ -25,6 +35,8 @@ const (
 	ParameterBackendCheck = names.ParameterBackendCheck
 	// ParameterQuota, if false, makes a volume a folder in the store's own filesystem.
 	ParameterQuota = names.ParameterQuota
+	// ParameterZonal confines a volume to one zone. Other volumes are reachable from all.
+	ParameterZonal = names.ParameterZonal
 )
 
 // Annotations on a PersistentVolume. They are present but empty while no pod uses it.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"time"
 
 	"k8s.io/client-go/kubernetes"
 
@@ -12,7 +13,8 @@ import (
 	"github.com/claimcheck/claimcheck/driver/internal/wire"
 )
 
-// Client reaches the driver's controller through the API server's service proxy.
+// Client reaches the driver's controller through the API server's service proxy. Its methods
+// take a volume's handle in the form of any name that the driver runs under.
 type Client struct {
 	cluster kubernetes.Interface
 }
@@ -52,6 +54,23 @@ func (c *Client) HoldGrowth(ctx context.Context, id string, hold bool) error {
 		path = wire.Hold
 	}
 	_, err := ask[struct{}](ctx, c, http.MethodPost, path, id, nil)
+	return err
+}
+
+// Snapshot returns nil, and no error, only if the backend has neither state nor data for the ID.
+func (c *Client) Snapshot(ctx context.Context, id string) (*Snapshot, error) {
+	return ask[*Snapshot](ctx, c, http.MethodGet, wire.Snapshot, id, nil)
+}
+
+// Delay makes the next call of the method on a volume do its work and then withhold its answer for
+// d. If the caller gives up first, the call is recorded as DeadlineExceeded or Canceled. The key is
+// the volume's handle, or for CreateVolume the request's name.
+func (c *Client) Delay(ctx context.Context, key, method string, d time.Duration) error {
+	body, err := json.Marshal(wire.DelayRequest{Method: method, Duration: d})
+	if err != nil {
+		return err
+	}
+	_, err = ask[struct{}](ctx, c, http.MethodPost, wire.Delay, key, body)
 	return err
 }
 

@@ -8,12 +8,17 @@ const (
 	StorageClass = "claimcheck-reference"
 	StorePath    = "/claimcheck/store"
 
+	DriverGCE   = "pd.csi.storage.gke.io"
+	DriverEBS   = "ebs.csi.aws.com"
+	TopologyKey = "topology." + Driver + "/zone"
+
 	ParameterEncrypted    = "encrypted"
 	ParameterBackendCheck = "backendCheck"
 	ParameterAttach       = "attach"
 	ParameterQuota        = "quota"
 	ParameterMinSize      = "minSize"
 	ParameterSizeStep     = "sizeStep"
+	ParameterZonal        = "zonal"
 
 	AnnotationDevice    = Driver + "/device"
 	AnnotationMountPath = Driver + "/mount-path"

@@ -1,6 +1,8 @@
 // Package wire is the private HTTP protocol between package inspect and the controller.
 package wire
 
+import "time"
+
 // The Service in front of the controller.
 const (
 	Service = "claimcheck-controller"
@@ -15,6 +17,8 @@ const (
 	Contains = "contains"
 	Hold     = "hold"
 	Unhold   = "unhold"
+	Snapshot = "snapshot"
+	Delay    = "delay"
 
 	VolumeParameter = "id"
 )
@@ -27,4 +31,10 @@ const MaxNeedle = 1 << 20
 type Reply[T any] struct {
 	Answered bool `json:"answered"`
 	Value    T    `json:"value"`
+}
+
+// DelayRequest is the body of a request to Delay.
+type DelayRequest struct {
+	Method   string        `json:"method"`
+	Duration time.Duration `json:"duration"`
 }
