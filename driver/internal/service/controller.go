@@ -16,15 +16,21 @@ import (
 	"github.com/claimcheck/claimcheck/driver/internal/store"
 )
 
-type controller struct {
+// Controller is the controller service. Its fields are set before it serves.
+type Controller struct {
 	csi.UnimplementedControllerServer
+	// Zones gives the zone of each node. Without it there is no topology.
+	Zones map[string]string
+	// VolumeLimit is the most volumes that a node may have attached, or zero for any number.
+	VolumeLimit int
+
 	store *store.Store
 }
 
 // NewController returns the controller service.
-func NewController(s *store.Store) csi.ControllerServer { return &controller{store: s} }
+func NewController(s *store.Store) *Controller { return &Controller{store: s} }
 
-func (c *controller) ControllerGetCapabilities(context.Context, *csi.ControllerGetCapabilitiesRequest) (*csi.ControllerGetCapabilitiesResponse, error) {
+func (c *Controller) ControllerGetCapabilities(context.Context, *csi.ControllerGetCapabilitiesRequest) (*csi.ControllerGetCapabilitiesResponse, error) {
 	response := &csi.ControllerGetCapabilitiesResponse{}
 	for _, kind := range []csi.ControllerServiceCapability_RPC_Type{
 		csi.ControllerServiceCapability_RPC_CREATE_DELETE_VOLUME,
@@ -38,7 +44,7 @@ func (c *controller) ControllerGetCapabilities(context.Context, *csi.ControllerG
 	return response, nil
 }
 
-func (c *controller) CreateVolume(ctx context.Context, req *csi.CreateVolumeRequest) (*csi.CreateVolumeResponse, error) {
+func (c *Controller) CreateVolume(ctx context.Context, req *csi.CreateVolumeRequest) (*csi.CreateVolumeResponse, error) {
 	wanted, err := c.describe(req)
 	if err != nil {
 		return nil, err
@@ -49,7 +55,7 @@ func (c *controller) CreateVolume(ctx context.Context, req *csi.CreateVolumeRequ
 }
 
 // describe turns a request into the volume that it asks for.
-func (c *controller) describe(req *csi.CreateVolumeRequest) (*store.Volume, error) {
+func (c *Controller) describe(req *csi.CreateVolumeRequest) (*store.Volume, error) {
 	if err := cmp.Or(required("name", req.GetName()), supported(req.GetVolumeCapabilities()...)); err != nil {
 		return nil, err
 	}
@@ -81,7 +87,7 @@ func (c *controller) describe(req *csi.CreateVolumeRequest) (*store.Volume, erro
 	return volume, nil
 }
 
-func (c *controller) create(ctx context.Context, wanted *store.Volume, req *csi.CreateVolumeRequest) (capacity int64, err error) {
+func (c *Controller) create(ctx context.Context, wanted *store.Volume, req *csi.CreateVolumeRequest) (capacity int64, err error) {
 	unlock, err := c.store.Lock(ctx, wanted.ID.String())
 	if err != nil {
 		return 0, err
@@ -115,7 +121,7 @@ func (c *controller) create(ctx context.Context, wanted *store.Volume, req *csi.
 	return existing.CapacityBytes, c.store.SizeImage(existing)
 }
 
-func (c *controller) DeleteVolume(ctx context.Context, req *csi.DeleteVolumeRequest) (*csi.DeleteVolumeResponse, error) {
+func (c *Controller) DeleteVolume(ctx context.Context, req *csi.DeleteVolumeRequest) (*csi.DeleteVolumeResponse, error) {
 	if err := required("volume_id", req.GetVolumeId()); err != nil {
 		return nil, err
 	}
@@ -128,7 +134,7 @@ func (c *controller) DeleteVolume(ctx context.Context, req *csi.DeleteVolumeRequ
 	return answer(&csi.DeleteVolumeResponse{}, absentIsDone(err))
 }
 
-func (c *controller) ControllerPublishVolume(ctx context.Context, req *csi.ControllerPublishVolumeRequest) (*csi.ControllerPublishVolumeResponse, error) {
+func (c *Controller) ControllerPublishVolume(ctx context.Context, req *csi.ControllerPublishVolumeRequest) (*csi.ControllerPublishVolumeResponse, error) {
 	node := req.GetNodeId()
 	if err := cmp.Or(required("volume_id", req.GetVolumeId()), required("node_id", node), supported(req.GetVolumeCapability())); err != nil {
 		return nil, err
@@ -151,7 +157,7 @@ func (c *controller) ControllerPublishVolume(ctx context.Context, req *csi.Contr
 	return answer(&csi.ControllerPublishVolumeResponse{}, err)
 }
 
-func (c *controller) ControllerUnpublishVolume(ctx context.Context, req *csi.ControllerUnpublishVolumeRequest) (*csi.ControllerUnpublishVolumeResponse, error) {
+func (c *Controller) ControllerUnpublishVolume(ctx context.Context, req *csi.ControllerUnpublishVolumeRequest) (*csi.ControllerUnpublishVolumeResponse, error) {
 	if err := required("volume_id", req.GetVolumeId()); err != nil {
 		return nil, err
 	}
@@ -165,7 +171,7 @@ func (c *controller) ControllerUnpublishVolume(ctx context.Context, req *csi.Con
 	return answer(&csi.ControllerUnpublishVolumeResponse{}, absentIsDone(err))
 }
 
-func (c *controller) ControllerExpandVolume(ctx context.Context, req *csi.ControllerExpandVolumeRequest) (*csi.ControllerExpandVolumeResponse, error) {
+func (c *Controller) ControllerExpandVolume(ctx context.Context, req *csi.ControllerExpandVolumeRequest) (*csi.ControllerExpandVolumeResponse, error) {
 	if err := required("volume_id", req.GetVolumeId()); err != nil {
 		return nil, err
 	}
@@ -195,7 +201,7 @@ func (c *controller) ControllerExpandVolume(ctx context.Context, req *csi.Contro
 	return answer(response, err)
 }
 
-func (c *controller) ValidateVolumeCapabilities(ctx context.Context, req *csi.ValidateVolumeCapabilitiesRequest) (*csi.ValidateVolumeCapabilitiesResponse, error) {
+func (c *Controller) ValidateVolumeCapabilities(ctx context.Context, req *csi.ValidateVolumeCapabilitiesRequest) (*csi.ValidateVolumeCapabilitiesResponse, error) {
 	if err := required("volume_id", req.GetVolumeId()); err != nil {
 		return nil, err
 	}

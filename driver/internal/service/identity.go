@@ -12,14 +12,17 @@ import (
 	"github.com/claimcheck/claimcheck/driver/internal/names"
 )
 
-type identity struct {
+// Identity is the identity service. Its fields are set before it serves.
+type Identity struct {
 	csi.UnimplementedIdentityServer
+	// Topology says that the nodes have zones.
+	Topology bool
 }
 
 // NewIdentity returns the identity service.
-func NewIdentity() csi.IdentityServer { return identity{} }
+func NewIdentity() *Identity { return &Identity{} }
 
-func (identity) GetPluginInfo(context.Context, *csi.GetPluginInfoRequest) (*csi.GetPluginInfoResponse, error) {
+func (*Identity) GetPluginInfo(context.Context, *csi.GetPluginInfoRequest) (*csi.GetPluginInfoResponse, error) {
 	version := "(devel)"
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
 		version = build.Main.Version
@@ -27,7 +30,7 @@ func (identity) GetPluginInfo(context.Context, *csi.GetPluginInfoRequest) (*csi.
 	return &csi.GetPluginInfoResponse{Name: names.Driver, VendorVersion: version}, nil
 }
 
-func (identity) GetPluginCapabilities(context.Context, *csi.GetPluginCapabilitiesRequest) (*csi.GetPluginCapabilitiesResponse, error) {
+func (*Identity) GetPluginCapabilities(context.Context, *csi.GetPluginCapabilitiesRequest) (*csi.GetPluginCapabilitiesResponse, error) {
 	return &csi.GetPluginCapabilitiesResponse{Capabilities: []*csi.PluginCapability{
 		{Type: &csi.PluginCapability_Service_{
 			Service: &csi.PluginCapability_Service{Type: csi.PluginCapability_Service_CONTROLLER_SERVICE},
@@ -38,6 +41,6 @@ func (identity) GetPluginCapabilities(context.Context, *csi.GetPluginCapabilitie
 	}}, nil
 }
 
-func (identity) Probe(context.Context, *csi.ProbeRequest) (*csi.ProbeResponse, error) {
+func (*Identity) Probe(context.Context, *csi.ProbeRequest) (*csi.ProbeResponse, error) {
 	return &csi.ProbeResponse{}, nil
 }

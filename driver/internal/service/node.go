@@ -19,26 +19,32 @@ import (
 	"github.com/claimcheck/claimcheck/driver/internal/store"
 )
 
-type node struct {
+// Node is the node service. Its fields are set before it serves.
+type Node struct {
 	csi.UnimplementedNodeServer
+	// Zone is the zone of this node, if there is a topology.
+	Zone string
+	// VolumeLimit is the most volumes that this node takes, or zero for any number.
+	VolumeLimit int
+
 	name  string
 	store *store.Store
 	crypt luks.Backend
 }
 
 // NewNode returns the node service, and makes the node known to the controller.
-func NewNode(name string, s *store.Store, crypt luks.Backend) (csi.NodeServer, error) {
+func NewNode(name string, s *store.Store, crypt luks.Backend) (*Node, error) {
 	if err := s.AddNode(name); err != nil {
 		return nil, err
 	}
-	return &node{name: name, store: s, crypt: crypt}, nil
+	return &Node{name: name, store: s, crypt: crypt}, nil
 }
 
-func (n *node) NodeGetInfo(context.Context, *csi.NodeGetInfoRequest) (*csi.NodeGetInfoResponse, error) {
+func (n *Node) NodeGetInfo(context.Context, *csi.NodeGetInfoRequest) (*csi.NodeGetInfoResponse, error) {
 	return &csi.NodeGetInfoResponse{NodeId: n.name}, nil
 }
 
-func (n *node) NodeGetCapabilities(context.Context, *csi.NodeGetCapabilitiesRequest) (*csi.NodeGetCapabilitiesResponse, error) {
+func (n *Node) NodeGetCapabilities(context.Context, *csi.NodeGetCapabilitiesRequest) (*csi.NodeGetCapabilitiesResponse, error) {
 	response := &csi.NodeGetCapabilitiesResponse{}
 	for _, kind := range []csi.NodeServiceCapability_RPC_Type{
 		csi.NodeServiceCapability_RPC_STAGE_UNSTAGE_VOLUME,
@@ -51,7 +57,7 @@ func (n *node) NodeGetCapabilities(context.Context, *csi.NodeGetCapabilitiesRequ
 	return response, nil
 }
 
-func (n *node) NodeStageVolume(ctx context.Context, req *csi.NodeStageVolumeRequest) (*csi.NodeStageVolumeResponse, error) {
+func (n *Node) NodeStageVolume(ctx context.Context, req *csi.NodeStageVolumeRequest) (*csi.NodeStageVolumeResponse, error) {
 	path := req.GetStagingTargetPath()
 	if err := cmp.Or(required("volume_id", req.GetVolumeId()), requiredPath("staging_target_path", path), supported(req.GetVolumeCapability())); err != nil {
 		return nil, err
@@ -80,7 +86,7 @@ func (n *node) NodeStageVolume(ctx context.Context, req *csi.NodeStageVolumeRequ
 	return answer(&csi.NodeStageVolumeResponse{}, err)
 }
 
-func (n *node) NodeUnstageVolume(ctx context.Context, req *csi.NodeUnstageVolumeRequest) (*csi.NodeUnstageVolumeResponse, error) {
+func (n *Node) NodeUnstageVolume(ctx context.Context, req *csi.NodeUnstageVolumeRequest) (*csi.NodeUnstageVolumeResponse, error) {
 	path := req.GetStagingTargetPath()
 	if err := cmp.Or(required("volume_id", req.GetVolumeId()), requiredPath("staging_target_path", path)); err != nil {
 		return nil, err
@@ -107,7 +113,7 @@ func (n *node) NodeUnstageVolume(ctx context.Context, req *csi.NodeUnstageVolume
 	return answer(&csi.NodeUnstageVolumeResponse{}, absentIsDone(err))
 }
 
-func (n *node) NodePublishVolume(ctx context.Context, req *csi.NodePublishVolumeRequest) (*csi.NodePublishVolumeResponse, error) {
+func (n *Node) NodePublishVolume(ctx context.Context, req *csi.NodePublishVolumeRequest) (*csi.NodePublishVolumeResponse, error) {
 	target := req.GetTargetPath()
 	if err := cmp.Or(required("volume_id", req.GetVolumeId()), requiredPath("target_path", target), supported(req.GetVolumeCapability())); err != nil {
 		return nil, err
@@ -135,7 +141,7 @@ func (n *node) NodePublishVolume(ctx context.Context, req *csi.NodePublishVolume
 	return answer(&csi.NodePublishVolumeResponse{}, err)
 }
 
-func (n *node) publish(volume *store.Volume, staged *filesystem.Mount, target string, readOnly bool) error {
+func (n *Node) publish(volume *store.Volume, staged *filesystem.Mount, target string, readOnly bool) error {
 	published, err := n.mountOf(volume, target)
 	switch {
 	case err != nil:
@@ -151,7 +157,7 @@ func (n *node) publish(volume *store.Volume, staged *filesystem.Mount, target st
 	return filesystem.Bind(staged.Path, target, readOnly)
 }
 
-func (n *node) NodeUnpublishVolume(ctx context.Context, req *csi.NodeUnpublishVolumeRequest) (*csi.NodeUnpublishVolumeResponse, error) {
+func (n *Node) NodeUnpublishVolume(ctx context.Context, req *csi.NodeUnpublishVolumeRequest) (*csi.NodeUnpublishVolumeResponse, error) {
 	target := req.GetTargetPath()
 	if err := cmp.Or(required("volume_id", req.GetVolumeId()), requiredPath("target_path", target)); err != nil {
 		return nil, err
@@ -176,7 +182,7 @@ func (n *node) NodeUnpublishVolume(ctx context.Context, req *csi.NodeUnpublishVo
 	return answer(&csi.NodeUnpublishVolumeResponse{}, absentIsDone(err))
 }
 
-func (n *node) NodeExpandVolume(ctx context.Context, req *csi.NodeExpandVolumeRequest) (*csi.NodeExpandVolumeResponse, error) {
+func (n *Node) NodeExpandVolume(ctx context.Context, req *csi.NodeExpandVolumeRequest) (*csi.NodeExpandVolumeResponse, error) {
 	// Old kubelets send no more than these two and the size.
 	if err := cmp.Or(required("volume_id", req.GetVolumeId()), required("volume_path", req.GetVolumePath())); err != nil {
 		return nil, err

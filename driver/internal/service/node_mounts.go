@@ -11,7 +11,7 @@ import (
 )
 
 // mountOf returns the mount at the path if it is this volume's, and otherwise nil.
-func (n *node) mountOf(volume *store.Volume, path string) (*filesystem.Mount, error) {
+func (n *Node) mountOf(volume *store.Volume, path string) (*filesystem.Mount, error) {
 	stage := volume.Stages[n.name]
 	if stage == nil {
 		return nil, nil
@@ -24,7 +24,7 @@ func (n *node) mountOf(volume *store.Volume, path string) (*filesystem.Mount, er
 }
 
 // stagedMount returns nil unless the volume is mounted at its staging path.
-func (n *node) stagedMount(volume *store.Volume) (*filesystem.Mount, error) {
+func (n *Node) stagedMount(volume *store.Volume) (*filesystem.Mount, error) {
 	if stage := volume.Stages[n.name]; stage != nil {
 		return n.mountOf(volume, stage.Path)
 	}
@@ -32,7 +32,7 @@ func (n *node) stagedMount(volume *store.Volume) (*filesystem.Mount, error) {
 }
 
 // unmount leaves alone whatever is not this volume.
-func (n *node) unmount(volume *store.Volume, path string) error {
+func (n *Node) unmount(volume *store.Volume, path string) error {
 	if mounted, err := n.mountOf(volume, path); err != nil || mounted == nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (n *node) unmount(volume *store.Volume, path string) error {
 
 // unmountDeleted serves a volume that was detached by force and deleted while it was mounted. No
 // state is left to say which device was its own, so the caller's path is trusted.
-func (n *node) unmountDeleted(volumeID, path string) (store.ID, error) {
+func (n *Node) unmountDeleted(volumeID, path string) (store.ID, error) {
 	id, err := store.ParseID(volumeID)
 	if err != nil {
 		return id, err

@@ -21,7 +21,7 @@ import (
 )
 
 // stage builds the stack from image to mounted filesystem, or leaves nothing.
-func (n *node) stage(ctx context.Context, volume *store.Volume, req *csi.NodeStageVolumeRequest) error {
+func (n *Node) stage(ctx context.Context, volume *store.Volume, req *csi.NodeStageVolumeRequest) error {
 	// An earlier attempt may have been cut short.
 	if err := n.closeImage(ctx, volume); err != nil {
 		return err
@@ -45,7 +45,7 @@ func (n *node) stage(ctx context.Context, volume *store.Volume, req *csi.NodeSta
 	return err
 }
 
-func (n *node) openAndMount(ctx context.Context, volume *store.Volume, req *csi.NodeStageVolumeRequest) error {
+func (n *Node) openAndMount(ctx context.Context, volume *store.Volume, req *csi.NodeStageVolumeRequest) error {
 	if volume.Folder {
 		return n.bindFolder(volume, req.GetStagingTargetPath())
 	}
@@ -70,7 +70,7 @@ func (n *node) openAndMount(ctx context.Context, volume *store.Volume, req *csi.
 	return filesystem.MountDevice(block.Path, req.GetStagingTargetPath(), volume.Filesystem, wanted.GetMountFlags())
 }
 
-func (n *node) bindFolder(volume *store.Volume, path string) error {
+func (n *Node) bindFolder(volume *store.Volume, path string) error {
 	if err := filesystem.Bind(n.store.ImagePath(volume.ID), path, false); err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (n *node) bindFolder(volume *store.Volume, path string) error {
 }
 
 // openImage returns the device for the filesystem. It may vanish after done, unless it is mounted.
-func (n *node) openImage(ctx context.Context, volume *store.Volume, secrets map[string]string) (block device.Block, done func(), err error) {
+func (n *Node) openImage(ctx context.Context, volume *store.Volume, secrets map[string]string) (block device.Block, done func(), err error) {
 	image := n.image(volume.ID)
 	if !volume.Encrypted {
 		held, err := loop.Attach(ctx, image.Path, image.Tag)
@@ -114,7 +114,7 @@ func (n *node) openImage(ctx context.Context, volume *store.Volume, secrets map[
 	return n.crypt.Open(ctx, image, passphrase)
 }
 
-func (n *node) unstage(ctx context.Context, volume *store.Volume) error {
+func (n *Node) unstage(ctx context.Context, volume *store.Volume) error {
 	if err := n.unmount(volume, volume.Stages[n.name].Path); err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func (n *node) unstage(ctx context.Context, volume *store.Volume) error {
 	return n.store.Put(volume)
 }
 
-func (n *node) unstageDeleted(ctx context.Context, volumeID, path string) error {
+func (n *Node) unstageDeleted(ctx context.Context, volumeID, path string) error {
 	id, err := n.unmountDeleted(volumeID, path)
 	if err != nil {
 		return err
@@ -139,7 +139,7 @@ func (n *node) unstageDeleted(ctx context.Context, volumeID, path string) error 
 }
 
 // closeImage returns once every write has reached the image, and another node could take it.
-func (n *node) closeImage(ctx context.Context, volume *store.Volume) error {
+func (n *Node) closeImage(ctx context.Context, volume *store.Volume) error {
 	image := n.image(volume.ID)
 	if volume.Encrypted {
 		if err := n.crypt.Close(ctx, image); err != nil {
@@ -154,7 +154,7 @@ func (n *node) closeImage(ctx context.Context, volume *store.Volume) error {
 }
 
 // grow enlarges each layer in turn, and touches none before all checks have passed.
-func (n *node) grow(ctx context.Context, volume *store.Volume, mounted *filesystem.Mount, least int64, secrets map[string]string) (int64, error) {
+func (n *Node) grow(ctx context.Context, volume *store.Volume, mounted *filesystem.Mount, least int64, secrets map[string]string) (int64, error) {
 	image := n.image(volume.ID)
 	growDevice := func() error { return loop.Refresh(mounted.Device) }
 	if volume.Encrypted {
@@ -188,6 +188,6 @@ func (n *node) grow(ctx context.Context, volume *store.Volume, mounted *filesyst
 	return size, filesystem.Grow(ctx, mounted)
 }
 
-func (n *node) image(id store.ID) luks.Image {
+func (n *Node) image(id store.ID) luks.Image {
 	return luks.Image{Path: n.store.ImagePath(id), Tag: n.store.Tag(id)}
 }

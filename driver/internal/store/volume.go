@@ -21,6 +21,8 @@ type Volume struct {
 	Format int    `json:"format"`
 	ID     ID     `json:"-"`
 	Name   string `json:"name"`
+	// Zone is empty for a volume that every node reaches.
+	Zone string `json:"zone,omitempty"`
 	// CapacityBytes is the promised size. The image follows it unless GrowthHeld.
 	CapacityBytes int64 `json:"capacityBytes"`
 	GrowthHeld    bool  `json:"growthHeld,omitempty"`
