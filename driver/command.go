@@ -34,6 +34,10 @@ func Command() *cobra.Command {
 	release := subcommand("release", "Give back this node's mounts and devices before it is destroyed", daemon.Release)
 	for _, command := range []*cobra.Command{controller, node} {
 		command.Flags().StringVar(&options.Socket, "socket", "/csi/csi.sock", "the CSI socket to listen on")
+		command.Flags().StringToStringVar(&options.Zones, "zones", nil, "the zone of every node, as NODE=ZONE,…")
+		command.Flags().IntVar(&options.VolumeLimit, "volume-limit", 0, "how many volumes a node can have attached; 0 is no limit")
+		command.Flags().BoolVar(&options.StandIns, "stand-ins", false, "also serve "+NameGCE+" and "+NameEBS+", at NAME.sock beside the socket")
+		command.Flags().StringVar(&options.Fault, "fault", "", "a deliberate defect to run with")
 	}
 	for _, command := range []*cobra.Command{controller, node, release} {
 		command.Flags().StringVar(&options.Store, "store", StorePath, "the directory that holds the volumes")

@@ -4,12 +4,17 @@ import (
 	"bytes"
 	"context"
 	"embed"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"text/template"
 
 	"sigs.k8s.io/e2e-framework/klient/decoder"
 	"sigs.k8s.io/e2e-framework/klient/k8s"
 
+	"github.com/claimcheck/claimcheck/driver/internal/alias"
 	"github.com/claimcheck/claimcheck/driver/internal/fault"
 )
 
@@ -17,7 +22,7 @@ import (
 var manifests embed.FS
 
 // The class comes last, so that whoever sees it knows that the rest exists.
-var creationOrder = []string{"csidriver.yaml", "rbac.yaml", "controller.yaml", "node.yaml", "crypt-helper.yaml", "storageclass.yaml"}
+var creationOrder = []string{"csidriver.yaml", "snapshot-crds.yaml", "rbac.yaml", "controller.yaml", "node.yaml", "crypt-helper.yaml", "storageclass.yaml"}
 
 // Install holds what differs between installations of the driver.
 type Install struct {
@@ -45,28 +50,83 @@ type Install struct {
 }
 
 // Objects returns what installs the driver, in the order of creation. Namespace must exist first.
+// The last argument of each container named "driver" is "--fault=", followed by the fault if any.
 func Objects(install Install) ([]k8s.Object, error) {
-	if install.Image == "" || install.ProvisionerImage == "" || install.ResizerImage == "" || install.RegistrarImage == "" {
-		return nil, fmt.Errorf("the reference driver needs all four of its images, and got %+v", install)
-	}
-	if err := fault.Check(install.Fault); err != nil {
-		return nil, err
-	}
-	templates, err := template.ParseFS(manifests, "manifests/*.yaml")
-	if err != nil {
+	if err := install.check(); err != nil {
 		return nil, err
 	}
 	var objects []k8s.Object
 	for _, name := range creationOrder {
-		var text bytes.Buffer
-		if err := templates.ExecuteTemplate(&text, name, install); err != nil {
+		text, err := install.render(name)
+		if err != nil {
 			return nil, err
 		}
-		decoded, err := decoder.DecodeAll(context.Background(), &text)
+		if len(text) == 0 {
+			continue
+		}
+		decoded, err := decoder.DecodeAll(context.Background(), bytes.NewReader(text))
 		if err != nil {
 			return nil, fmt.Errorf("decoding %s: %w", name, err)
 		}
 		objects = append(objects, decoded...)
 	}
 	return objects, nil
+}
+
+func (i Install) check() error {
+	if i.Image == "" || i.ProvisionerImage == "" || i.ResizerImage == "" || i.RegistrarImage == "" {
+		return fmt.Errorf("the reference driver needs all four of its images, and got %+v", i)
+	}
+	if (i.SnapshotterImage == "") != (i.SnapshotControllerImage == "") {
+		return errors.New("snapshots need the images of both the snapshotter and the snapshot controller")
+	}
+	if i.VolumeLimit < 0 {
+		return fmt.Errorf("the volume limit is %d, and cannot be negative", i.VolumeLimit)
+	}
+	for node, zone := range i.Zones {
+		if zone == "" {
+			return fmt.Errorf("the node %s has no zone", node)
+		}
+	}
+	return fault.Check(i.Fault)
+}
+
+// standIn is a further name of the driver. Short ends the names of its sidecars' containers.
+type standIn struct{ Name, Short string }
+
+// render returns nothing for a manifest that the installation does not need.
+func (i Install) render(manifest string) ([]byte, error) {
+	values := struct {
+		Install
+		// Flags are those that the controller and the node plugin share.
+		Flags   []string
+		Aliases []standIn
+	}{Install: i, Flags: i.flags()}
+	if i.StandIns {
+		for _, other := range alias.All() {
+			short, _, _ := strings.Cut(other.Name, ".")
+			values.Aliases = append(values.Aliases, standIn{other.Name, short})
+		}
+	}
+	parsed, err := template.ParseFS(manifests, "manifests/"+manifest)
+	if err != nil {
+		return nil, err
+	}
+	var text bytes.Buffer
+	err = parsed.Execute(&text, values)
+	return bytes.TrimSpace(text.Bytes()), err
+}
+
+func (i Install) flags() []string {
+	var flags []string
+	for _, node := range slices.Sorted(maps.Keys(i.Zones)) {
+		flags = append(flags, "--zones="+node+"="+i.Zones[node])
+	}
+	if i.VolumeLimit > 0 {
+		flags = append(flags, fmt.Sprint("--volume-limit=", i.VolumeLimit))
+	}
+	if i.StandIns {
+		flags = append(flags, "--stand-ins")
+	}
+	return append(flags, "--fault="+i.Fault)
 }

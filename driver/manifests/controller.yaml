@@ -35,6 +35,9 @@ spec:
         app.kubernetes.io/part-of: claimcheck-driver
     spec:
       serviceAccountName: claimcheck-controller
+      {{- with .ControllerNode}}
+      nodeName: {{printf "%q" .}}
+      {{- end}}
       terminationGracePeriodSeconds: 2
       tolerations:
         - operator: Exists
@@ -43,7 +46,12 @@ spec:
           image: {{printf "%q" .Image}}
           imagePullPolicy: IfNotPresent
           command: [/usr/local/bin/claimcheck, agent, driver, controller]
-          args: [--socket=/csi/csi.sock, "--inspect-address=:9810"]
+          args:
+            - --socket=/csi/csi.sock
+            - "--inspect-address=:9810"
+            {{- range .Flags}}
+            - {{printf "%q" .}}
+            {{- end}}
           env: &env
             # With it, informers wait for ever on an old API server.
             - name: KUBE_FEATURE_WatchListClient
@@ -62,13 +70,7 @@ spec:
           imagePullPolicy: IfNotPresent
           args:
             - --csi-address=/csi/csi.sock
-            # Old kubelets apply fsGroup only to a volume that names its filesystem.
-            - --default-fstype=xfs
-            - --retry-interval-start=200ms
-            - --retry-interval-max=2s
-            - --kube-api-qps=200
-            - --kube-api-burst=400
-            - --v=2
+            {{- template "provisioning"}}
           env: *env
           securityContext: &unprivileged
             allowPrivilegeEscalation: false
@@ -82,16 +84,63 @@ spec:
             - --csi-address=/csi/csi.sock
             # The driver grows volumes that are in use, so the resizer need not watch pods.
             - --handle-volume-inuse-error=false
-            - --retry-interval-start=200ms
-            - --retry-interval-max=2s
-            - --kube-api-qps=200
-            - --kube-api-burst=400
-            - --v=2
+            {{- template "pace"}}
           env: *env
           securityContext: *unprivileged
           volumeMounts: [*socket]
+        {{- if .SnapshotterImage}}
+        - name: snapshotter
+          image: {{printf "%q" .SnapshotterImage}}
+          imagePullPolicy: IfNotPresent
+          args:
+            - --csi-address=/csi/csi.sock
+            # With the gate on, it first waits a minute for the group snapshots' CRDs.
+            - &noGroups --feature-gates=CSIVolumeGroupSnapshot=false
+            {{- template "pace"}}
+          env: *env
+          securityContext: *unprivileged
+          volumeMounts: [*socket]
+        # It needs no socket, but a pod of its own would take longer to start.
+        - name: snapshot-controller
+          image: {{printf "%q" .SnapshotControllerImage}}
+          imagePullPolicy: IfNotPresent
+          args:
+            - *noGroups
+            # It exits if the CRDs are not served within this time.
+            - --retry-crd-interval-max=5m
+            {{- template "pace"}}
+          env: *env
+          securityContext: *unprivileged
+        {{- end}}
+        {{- range .Aliases}}
+        - name: provisioner-{{.Short}}
+          image: {{printf "%q" $.ProvisionerImage}}
+          imagePullPolicy: IfNotPresent
+          args:
+            - --csi-address=/csi/{{.Name}}.sock
+            {{- template "provisioning"}}
+          env: *env
+          securityContext: *unprivileged
+          volumeMounts: [*socket]
+        {{- end}}
       volumes:
         - name: socket
           emptyDir: {}
         - name: store
           hostPath: {path: /claimcheck/store, type: Directory}
+
+{{- define "provisioning"}}
+            # Old kubelets apply fsGroup only to a volume that names its filesystem.
+            - --default-fstype=xfs
+            # Specs delay CreateVolume beyond this to provoke a retry.
+            - --timeout=10s
+            {{- template "pace"}}
+{{- end}}
+
+{{- define "pace"}}
+            - --retry-interval-start=200ms
+            - --retry-interval-max=2s
+            - --kube-api-qps=200
+            - --kube-api-burst=400
+            - --v=2
+{{- end}}

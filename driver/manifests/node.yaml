@@ -25,7 +25,12 @@ spec:
           image: {{printf "%q" .Image}}
           imagePullPolicy: IfNotPresent
           command: [/usr/local/bin/claimcheck, agent, driver, node]
-          args: [--socket=/csi/csi.sock, "--node=$(NODE_NAME)"]
+          args:
+            - --socket=/csi/csi.sock
+            - --node=$(NODE_NAME)
+            {{- range .Flags}}
+            - {{printf "%q" .}}
+            {{- end}}
           env:
             - name: NODE_NAME
               valueFrom:
@@ -46,13 +51,25 @@ spec:
             # It exits when the driver is slow to answer, as on a busy machine.
             - --timeout=30s
           env: [*noWatchList]
-          securityContext:
+          securityContext: &unprivileged
             allowPrivilegeEscalation: false
             capabilities:
               drop: [ALL]
-          volumeMounts:
+          volumeMounts: &registrarMounts
             - *socket
             - {name: registration, mountPath: /registration}
+        {{- range .Aliases}}
+        - name: registrar-{{.Short}}
+          image: {{printf "%q" $.RegistrarImage}}
+          imagePullPolicy: IfNotPresent
+          args:
+            - --csi-address=/csi/{{.Name}}.sock
+            - --kubelet-registration-path=/var/lib/kubelet/plugins/reference.csi.claimcheck.io/{{.Name}}.sock
+            - --timeout=30s
+          env: [*noWatchList]
+          securityContext: *unprivileged
+          volumeMounts: *registrarMounts
+        {{- end}}
       volumes:
         - name: socket
           hostPath: {path: /var/lib/kubelet/plugins/reference.csi.claimcheck.io, type: DirectoryOrCreate}

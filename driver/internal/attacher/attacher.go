@@ -25,19 +25,24 @@ const (
 	finalizer = names.Driver + "/attacher"
 	// The handle is kept on the attachment, because the PersistentVolume may be gone at detach.
 	handleAnnotation = names.Driver + "/volume-handle"
+	// Likewise the node's ID, because the driver may have left its CSINode.
+	nodeAnnotation = names.Driver + "/node-id"
 )
+
+// Drivers maps each name that is served to its controller service.
+type Drivers map[string]csi.ControllerClient
 
 type attacher struct {
 	cluster kubernetes.Interface
-	driver  csi.ControllerClient
+	drivers Drivers
 }
 
 // Run attaches and detaches until the context ends.
-func Run(ctx context.Context, cluster kubernetes.Interface, driver csi.ControllerClient, log *slog.Logger) error {
+func Run(ctx context.Context, cluster kubernetes.Interface, drivers Drivers, log *slog.Logger) error {
 	queue := worker.NewQueue()
 	defer queue.ShutDown()
 	enqueue := func(object any) {
-		if attachment := object.(*storagev1.VolumeAttachment); attachment.Spec.Attacher == names.Driver {
+		if attachment := object.(*storagev1.VolumeAttachment); drivers[attachment.Spec.Attacher] != nil {
 			queue.Add(attachment.Name)
 		}
 	}
@@ -56,7 +61,7 @@ func Run(ctx context.Context, cluster kubernetes.Interface, driver csi.Controlle
 		return err
 	}
 	go informer.RunWithContext(ctx)
-	worker.Run(ctx, queue, log, attacher{cluster: cluster, driver: driver}.reconcile)
+	worker.Run(ctx, queue, log, attacher{cluster: cluster, drivers: drivers}.reconcile)
 	return nil
 }
 
@@ -68,7 +73,7 @@ func (a attacher) reconcile(ctx context.Context, name string) error {
 		return nil
 	case err != nil:
 		return err
-	case attachment.Spec.Attacher != names.Driver:
+	case a.drivers[attachment.Spec.Attacher] == nil:
 		return nil
 	case attachment.DeletionTimestamp != nil:
 		return a.detach(ctx, attachment)
@@ -87,11 +92,12 @@ func (a attacher) attach(ctx context.Context, attachment *storagev1.VolumeAttach
 	if !slices.Contains(attachment.Finalizers, finalizer) {
 		attachment.Finalizers = append(attachment.Finalizers, finalizer)
 		metav1.SetMetaDataAnnotation(&attachment.ObjectMeta, handleAnnotation, request.GetVolumeId())
+		metav1.SetMetaDataAnnotation(&attachment.ObjectMeta, nodeAnnotation, request.GetNodeId())
 		if attachment, err = a.cluster.StorageV1().VolumeAttachments().Update(ctx, attachment, metav1.UpdateOptions{}); err != nil {
 			return err
 		}
 	}
-	response, err := a.driver.ControllerPublishVolume(ctx, request)
+	response, err := a.drivers[attachment.Spec.Attacher].ControllerPublishVolume(ctx, request)
 	if err != nil {
 		return a.report(ctx, attachment, &attachment.Status.AttachError, err)
 	}
@@ -106,7 +112,7 @@ func (a attacher) detach(ctx context.Context, attachment *storagev1.VolumeAttach
 	}
 	request, err := a.unpublishRequest(ctx, attachment)
 	if err == nil {
-		_, err = a.driver.ControllerUnpublishVolume(ctx, request)
+		_, err = a.drivers[attachment.Spec.Attacher].ControllerUnpublishVolume(ctx, request)
 	}
 	if err != nil {
 		return a.report(ctx, attachment, &attachment.Status.DetachError, err)

@@ -63,12 +63,13 @@ type rig struct {
 	ctx     context.Context
 	cluster *fake.Clientset
 	driver  *fakeDriver
+	standIn *standIn
 }
 
 // run uses a fake clock, on which all retries of a second take no time.
 func run(t *testing.T, test func(rig)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := rig{WithT: NewWithT(t), ctx: t.Context(), driver: &fakeDriver{}, cluster: fake.NewClientset(
+		r := rig{WithT: NewWithT(t), ctx: t.Context(), driver: &fakeDriver{}, standIn: &standIn{}, cluster: fake.NewClientset(
 			&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "secret", Namespace: "ns"}, Data: map[string][]byte{"key": []byte("value")}},
 			&corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "pv"}, Spec: corev1.PersistentVolumeSpec{
 				MountOptions: []string{"discard"},
@@ -78,7 +79,9 @@ func run(t *testing.T, test func(rig)) {
 			}},
 		)}
 		stopped := make(chan error)
-		go func() { stopped <- Run(r.ctx, r.cluster, r.driver, slog.New(slog.DiscardHandler)) }()
+		go func() {
+			stopped <- Run(r.ctx, r.cluster, Drivers{names.Driver: r.driver, names.DriverGCE: r.standIn, names.DriverEBS: r.standIn}, slog.New(slog.DiscardHandler))
+		}()
 		t.Cleanup(func() { r.Expect(<-stopped).To(Succeed()) })
 		synctest.Wait()
 		test(r)

@@ -12,6 +12,10 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	csitranslation "k8s.io/csi-translation-lib"
+	"k8s.io/klog/v2"
+
+	"github.com/claimcheck/claimcheck/driver/internal/names"
 )
 
 var errNotCSI = errors.New("the attachment names no CSI volume")
@@ -25,12 +29,24 @@ func (a attacher) publishRequest(ctx context.Context, attachment *storagev1.Volu
 	if err != nil {
 		return nil, err
 	}
+	nodeID, err := a.nodeID(ctx, attachment)
+	if err != nil {
+		return nil, err
+	}
+	handle := volume.CSI.VolumeHandle
+	if translator := csitranslation.New(); translator.IsMigratedCSIDriverByName(attachment.Spec.Attacher) {
+		// An in-tree volume does not say which project it is in, and the node's ID does.
+		if handle, err = translator.RepairVolumeHandle(attachment.Spec.Attacher, handle, nodeID); err != nil {
+			return nil, err
+		}
+	}
+	capability := capabilityOf(volume)
 	return &csi.ControllerPublishVolumeRequest{
 		// Once recorded, the handle stands even if the PersistentVolume is replaced: detach will use it.
-		VolumeId: cmp.Or(attachment.Annotations[handleAnnotation], volume.CSI.VolumeHandle),
-		// The node service's ID is the node's name.
-		NodeId:           attachment.Spec.NodeName,
-		VolumeCapability: capabilityOf(volume),
+		VolumeId:         cmp.Or(attachment.Annotations[handleAnnotation], handle),
+		NodeId:           nodeID,
+		VolumeCapability: capability,
+		Readonly:         volume.CSI.ReadOnly || capability.GetAccessMode().GetMode() == csi.VolumeCapability_AccessMode_MULTI_NODE_READER_ONLY,
 		VolumeContext:    volume.CSI.VolumeAttributes,
 		Secrets:          secrets,
 	}, nil
@@ -38,7 +54,8 @@ func (a attacher) publishRequest(ctx context.Context, attachment *storagev1.Volu
 
 func (a attacher) unpublishRequest(ctx context.Context, attachment *storagev1.VolumeAttachment) (*csi.ControllerUnpublishVolumeRequest, error) {
 	request := &csi.ControllerUnpublishVolumeRequest{
-		VolumeId: attachment.Annotations[handleAnnotation], NodeId: attachment.Spec.NodeName,
+		VolumeId: attachment.Annotations[handleAnnotation],
+		NodeId:   cmp.Or(attachment.Annotations[nodeAnnotation], attachment.Spec.NodeName),
 	}
 	volume, err := a.volumeOf(ctx, attachment)
 	if err == nil {
@@ -52,12 +69,34 @@ func (a attacher) unpublishRequest(ctx context.Context, attachment *storagev1.Vo
 	return request, err
 }
 
+func (a attacher) nodeID(ctx context.Context, attachment *storagev1.VolumeAttachment) (string, error) {
+	// Under its own name, the driver's ID for a node is the node's name.
+	if attachment.Spec.Attacher == names.Driver {
+		return attachment.Spec.NodeName, nil
+	}
+	node, err := a.cluster.StorageV1().CSINodes().Get(ctx, attachment.Spec.NodeName, metav1.GetOptions{})
+	if err != nil {
+		return "", err
+	}
+	for _, driver := range node.Spec.Drivers {
+		if driver.Name == attachment.Spec.Attacher {
+			return driver.NodeID, nil
+		}
+	}
+	return "", fmt.Errorf("%s is not registered on the node %s", attachment.Spec.Attacher, node.Name)
+}
+
 func (a attacher) volumeOf(ctx context.Context, attachment *storagev1.VolumeAttachment) (*corev1.PersistentVolumeSpec, error) {
 	spec := attachment.Spec.Source.InlineVolumeSpec
 	if name := attachment.Spec.Source.PersistentVolumeName; name != nil {
 		volume, err := a.cluster.CoreV1().PersistentVolumes().Get(ctx, *name, metav1.GetOptions{})
 		if err != nil {
 			return nil, err
+		}
+		if translator := csitranslation.New(); translator.IsPVMigratable(volume) {
+			if volume, err = translator.TranslateInTreePVToCSI(klog.FromContext(ctx), volume); err != nil {
+				return nil, fmt.Errorf("%w: %w", errNotCSI, err)
+			}
 		}
 		spec = &volume.Spec
 	}

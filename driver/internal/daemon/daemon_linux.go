@@ -21,7 +21,6 @@ import (
 	"github.com/claimcheck/claimcheck/driver/internal/luks"
 	"github.com/claimcheck/claimcheck/driver/internal/release"
 	"github.com/claimcheck/claimcheck/driver/internal/server"
-	"github.com/claimcheck/claimcheck/driver/internal/service"
 	"github.com/claimcheck/claimcheck/driver/internal/store"
 )
 
@@ -42,25 +41,30 @@ func Controller(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	listener, err := server.Listen(options.Socket)
-	if err != nil {
-		return err
-	}
-	// The attacher calls over the socket like any sidecar, so that its calls are recorded.
-	self, err := server.Dial(options.Socket)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = self.Close() }()
-
 	log := newLog()
-	log.Info("serving the controller", "socket", options.Socket, "devices", s.TagPrefix()+"*")
-	services := server.Server{Identity: service.NewIdentity(), Controller: service.NewController(s), Store: s, Log: log}
+	servers, err := controllerServers(options, s, log)
+	if err != nil {
+		return err
+	}
+	listening, err := listen(options, servers)
+	if err != nil {
+		return err
+	}
+	// The attacher calls over the sockets like any sidecar, so that its calls are recorded.
+	drivers := attacher.Drivers{}
+	for _, served := range servers {
+		self, err := server.Dial(options.socketOf(served.Driver))
+		if err != nil {
+			return err
+		}
+		defer func() { _ = self.Close() }()
+		drivers[served.Driver] = csi.NewControllerClient(self)
+	}
+
+	log.Info("serving the controller", "socket", options.Socket, "devices", s.TagPrefix()+"*", "fault", options.Fault)
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return services.Serve(ctx, listener) })
-	group.Go(func() error {
-		return attacher.Run(ctx, cluster, csi.NewControllerClient(self), log.With("part", "attacher"))
-	})
+	group.Go(func() error { return listening.serve(ctx) })
+	group.Go(func() error { return attacher.Run(ctx, cluster, drivers, log.With("part", "attacher")) })
 	group.Go(func() error { return annotator.Run(ctx, cluster, s, log.With("part", "annotator")) })
 	group.Go(func() error { return serveHTTP(ctx, options.InspectAddress, inspection.Handler(s)) })
 	return group.Wait()
@@ -75,18 +79,17 @@ func Node(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	crypt := luks.Detect(luks.HelperDir)
-	node, err := service.NewNode(options.Node, s, crypt)
+	crypt, log := luks.Detect(luks.HelperDir), newLog()
+	servers, err := nodeServers(options, s, crypt, log)
 	if err != nil {
 		return err
 	}
-	listener, err := server.Listen(options.Socket)
+	listening, err := listen(options, servers)
 	if err != nil {
 		return err
 	}
-	log := newLog()
-	log.Info("serving the node", "node", options.Node, "socket", options.Socket, "encryption", crypt.Name())
-	return server.Server{Identity: service.NewIdentity(), Node: node, NodeName: options.Node, Store: s, Log: log}.Serve(ctx, listener)
+	log.Info("serving the node", "node", options.Node, "socket", options.Socket, "encryption", crypt.Name(), "fault", options.Fault)
+	return listening.serve(ctx)
 }
 
 // CryptHelper replaces this process with the daemon of the userspace encryption backend.

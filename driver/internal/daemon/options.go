@@ -7,4 +7,9 @@ type Options struct {
 	Socket         string
 	Node           string
 	InspectAddress string
+	// Zones maps each node's name to its zone.
+	Zones       map[string]string
+	VolumeLimit int
+	StandIns    bool
+	Fault       string
 }

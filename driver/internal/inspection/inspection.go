@@ -11,6 +11,7 @@ import (
 	"net/http"
 
 	"github.com/claimcheck/claimcheck/driver/inspect"
+	"github.com/claimcheck/claimcheck/driver/internal/alias"
 	"github.com/claimcheck/claimcheck/driver/internal/store"
 	"github.com/claimcheck/claimcheck/driver/internal/wire"
 )
@@ -27,12 +28,13 @@ func Handler(s *store.Store) http.Handler {
 	mux.Handle("POST /"+wire.Contains, http.MaxBytesHandler(reply(b.contains), wire.MaxNeedle))
 	mux.Handle("POST /"+wire.Hold, reply(b.holdGrowth(true)))
 	mux.Handle("POST /"+wire.Unhold, reply(b.holdGrowth(false)))
+	mux.Handle("POST /"+wire.Delay, http.MaxBytesHandler(reply(b.delay), maxDelayRequest))
 	return mux
 }
 
 func reply[T any](answer func(r *http.Request, volumeID string) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		value, err := answer(r, r.URL.Query().Get(wire.VolumeParameter))
+		value, err := answer(r, alias.VolumeID(r.URL.Query().Get(wire.VolumeParameter)))
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return

@@ -15,27 +15,38 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/claimcheck/claimcheck/driver/inspect"
+	"github.com/claimcheck/claimcheck/driver/internal/alias"
 )
 
-// intercept logs and records each call that concerns a volume, without the values of its secrets.
+// intercept delays, logs and records each call that concerns a volume, without the values of its
+// secrets.
 func (s Server) intercept(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
 	started := time.Now()
-	response, err := handle(ctx, request)
-
-	outcome := status.Convert(err)
-	call := inspect.Call{
-		Time: time.Now(), Method: path.Base(info.FullMethod), Code: outcome.Code().String(), Message: outcome.Message(),
-	}
+	call := inspect.Call{Driver: s.Driver, Method: path.Base(info.FullMethod)}
 	if strings.HasPrefix(info.FullMethod, "/csi.v1.Node/") {
 		call.Node = s.NodeName
 	}
 	describe(&call, request)
+	delay := s.takeDelay(call, request)
+
+	response, err := handle(ctx, request)
+	// Before the delay, so that a creation whose caller gave up is still filed under its volume.
 	if created, ok := response.(*csi.CreateVolumeResponse); ok {
-		call.VolumeID = created.GetVolume().GetVolumeId()
+		call.VolumeID = alias.VolumeID(created.GetVolume().GetVolumeId())
 	}
+	if delay > 0 {
+		select {
+		case <-time.After(delay):
+		case <-ctx.Done():
+			response, err = nil, status.FromContextError(ctx.Err()).Err()
+		}
+	}
+	outcome := status.Convert(err)
+	call.Time, call.Took, call.Code, call.Message = time.Now(), time.Since(started), outcome.Code().String(), outcome.Message()
 
 	level := slog.LevelDebug
-	if call.VolumeID != "" {
+	// The kubelet asks for statistics for as long as a volume is mounted.
+	if call.VolumeID != "" && info.FullMethod != csi.Node_NodeGetVolumeStats_FullMethodName {
 		level = slog.LevelInfo
 		// The call has had its effect, so a full store must not turn it into a failure.
 		if err := s.Store.Record(call); err != nil {
@@ -47,29 +58,22 @@ func (s Server) intercept(ctx context.Context, request any, info *grpc.UnaryServ
 	}
 	if s.Log.Enabled(ctx, level) {
 		s.Log.Log(ctx, level, call.Method, "volume", call.VolumeID, "code", call.Code, "message", call.Message,
-			"took", time.Since(started), "request", protosanitizer.StripSecrets(request).String())
+			"took", call.Took, "request", protosanitizer.StripSecrets(request).String())
 	}
 	return response, err
 }
 
-// describe copies into the call whichever of these fields the request has.
-func describe(call *inspect.Call, request any) {
-	if r, ok := request.(interface{ GetVolumeId() string }); ok {
-		call.VolumeID = r.GetVolumeId()
+func (s Server) takeDelay(call inspect.Call, request any) time.Duration {
+	key := call.VolumeID
+	if create, ok := request.(*csi.CreateVolumeRequest); ok {
+		key = create.GetName()
 	}
-	if r, ok := request.(interface{ GetNodeId() string }); ok {
-		call.Node = r.GetNodeId()
+	if key == "" {
+		return 0
 	}
-	if r, ok := request.(interface{ GetVolumeCapability() *csi.VolumeCapability }); ok {
-		call.MountFlags = r.GetVolumeCapability().GetMount().GetMountFlags()
+	delay, err := s.Store.TakeDelay(key, call.Method)
+	if err != nil {
+		s.Log.Error("looking for a delay", "method", call.Method, "error", err)
 	}
-	if r, ok := request.(*csi.CreateVolumeRequest); ok && len(r.GetVolumeCapabilities()) > 0 {
-		call.MountFlags = r.GetVolumeCapabilities()[0].GetMount().GetMountFlags()
-	}
-	if r, ok := request.(interface{ GetSecrets() map[string]string }); ok {
-		call.Secrets = map[string]string{}
-		for key, value := range r.GetSecrets() {
-			call.Secrets[key] = inspect.Digest(value)
-		}
-	}
+	return delay
 }

@@ -25,6 +25,8 @@ type Server struct {
 	Controller csi.ControllerServer
 	Node       csi.NodeServer
 
+	// Driver is the name that calls are recorded under.
+	Driver string
 	// NodeName is recorded with the calls of the node service.
 	NodeName string
 	Store    *store.Store
