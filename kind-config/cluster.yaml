@@ -1,5 +1,5 @@
 # The kind cluster that every profile starts from. claimcheck adds the name,
-# the node image, the volume store and the profile's feature gates.
+# the node image, the volume store and what the profile changes.
 kind: Cluster
 apiVersion: kind.x-k8s.io/v1alpha4
 networking:
@@ -41,6 +41,7 @@ kubeadmConfigPatches:
     # An attachable volume is mounted, and detached, only after a status update.
     nodeStatusUpdateFrequency: 1s
     nodeStatusReportFrequency: 1m
+    volumeStatsAggPeriod: 5s
     kubeAPIQPS: 100
     kubeAPIBurst: 200
     # Specs assert on events, which the default limit of 5 a second drops.

@@ -59,13 +59,52 @@ versions:
     stock: kindest/node:v1.34.11@sha256:44e222ee2132dab25ff87301682f89eb82c7880ea3a1bf543bfe9708fd08d67d
     packaged: 1.34.3
 
-# A feature holds from `since` on. From `gatedSince` until then, it holds only
-# in a cluster whose profile switches `gate` on.
+# A feature holds from `since` to `until`; either can be left out. From `gatedSince` until
+# then, it holds only in a cluster whose profile switches `gate` on. `measured` says what
+# clusters have shown of a boundary, and goes into docs/behaviours.md.
 features:
   node-expand-secret:
     since: "1.27"
     gate: CSINodeExpandSecret
     gatedSince: "1.25"
+    measured: Behind its gate on 1.25, and on by default on 1.29. Unmeasured in between.
+  node-expand-paths:
+    since: "1.19"
+    measured: Absent on 1.18, and present on 1.20. Unmeasured on 1.19.
+  block-volume-gate:
+    until: "1.17"
+    measured: The gate can be switched off on 1.17, and not on 1.18.
+  csinode-v1beta1:
+    until: "1.21"
+    measured: Served on 1.21, and not on 1.22.
+  gce-migration:
+    since: "1.23"
+    gate: CSIMigrationGCE
+    gatedSince: "1.17"
+    measured: Behind its gate from 1.17 to 1.22, and on by default on 1.23. Zones are translated on all.
+  ebs-migration:
+    since: "1.23"
+    gate: CSIMigrationAWS
+    gatedSince: "1.17"
+    measured: Behind its gate from 1.17 to 1.22, and on by default on 1.23.
+  volume-label-admission:
+    until: "1.30"
+    measured: Works on 1.30, and is unknown to the API server on 1.31.
+  rbd-plugin:
+    until: "1.30"
+    measured: Present on 1.30, and gone on 1.31.
+  gluster-plugin:
+    until: "1.25"
+    measured: Present on 1.25, and gone on 1.29. Unmeasured in between.
+  claim-retention:
+    since: "1.27"
+    measured: Dropped on 1.25, and honoured on 1.29. Unmeasured in between.
+  claim-recreation:
+    since: "1.27"
+    measured: Absent on 1.25, and present on 1.29. Unmeasured in between.
+  newest-default-class:
+    since: "1.26"
+    measured: Refused on 1.25, and the newest wins on 1.29. Unmeasured in between.
   csidriver-v1:
     since: "1.18"
   cgroup-v2:
@@ -77,9 +116,41 @@ features:
   recent-etcd:
     since: "1.30"
 
-# A fault is in every release before the last of `fixedIn`, apart from the listed patches and their successors.
+# A fault is in every release from `since` and before the last of `fixedIn`, apart from the
+# listed patches and their successors. With `runtime`, the releases are that runtime's.
 knownIssues:
   static-csi-delete:
     reference: https://github.com/kubernetes/kubernetes/pull/125767
-    # The first two are unmeasured: they are the first releases after the cherry-picks were merged.
     fixedIn: [1.28.12, 1.29.7, 1.30.3]
+    measured: Present up to 1.29.4, and absent from 1.30.3. The other two fixes are unmeasured; they are the first releases after the cherry-picks.
+  privileged-devices:
+    reference: https://github.com/kubernetes/kubernetes/issues/85624
+    runtime: containerd
+    fixedIn: [1.5.6]
+    measured: Absent with containerd 1.6.20. The boundary is unmeasured, since no older containerd was run.
+  missing-volume-stats:
+    reference: https://github.com/kubernetes/kubernetes/issues/133847
+    since: 1.34.0
+    fixedIn: [1.34.2]
+    measured: Absent on 1.33.4 and 1.34.3. Unmeasured in between.
+  recycler-arguments:
+    reference: https://github.com/kubernetes/kubernetes/pull/117283
+    fixedIn: [1.28.0]
+    measured: Present up to 1.25.3, and absent from 1.29.4. Unmeasured in between.
+  terminating-claim-unmount:
+    reference: https://github.com/kubernetes/kubernetes/pull/130335
+    fixedIn: [1.30.11, 1.31.7, 1.32.3]
+    measured: Present up to 1.31.4, and absent from 1.32.3. The other two fixes are unmeasured.
+
+# The stages of the storage gates of 1.17. Steps on 1.19 and from 1.26 to 1.28 are unmeasured.
+gates:
+  AttachVolumeLimit: [{since: "1.17", stage: GA}, {since: "1.21", stage: gone}]
+  BlockVolume: [{since: "1.17", stage: beta (on)}, {since: "1.18", stage: GA}, {since: "1.21", stage: gone}]
+  CSIBlockVolume: [{since: "1.17", stage: beta (on)}, {since: "1.18", stage: GA}, {since: "1.21", stage: gone}]
+  CSIMigration: [{since: "1.17", stage: beta (on)}, {since: "1.25", stage: GA}, {since: "1.27", stage: gone}]
+  CSIMigrationAWS: [{since: "1.17", stage: beta (off)}, {since: "1.23", stage: beta (on)}, {since: "1.25", stage: GA}, {since: "1.27", stage: gone}]
+  CSIMigrationGCE: [{since: "1.17", stage: beta (off)}, {since: "1.23", stage: beta (on)}, {since: "1.25", stage: GA}, {since: "1.28", stage: gone}]
+  CSINodeInfo: [{since: "1.17", stage: GA}, {since: "1.21", stage: gone}]
+  VolumePVCDataSource: [{since: "1.17", stage: beta (on)}, {since: "1.18", stage: GA}, {since: "1.21", stage: gone}]
+  VolumeSnapshotDataSource: [{since: "1.17", stage: beta (on)}, {since: "1.20", stage: GA}, {since: "1.22", stage: gone}]
+  VolumeSubpathEnvExpansion: [{since: "1.17", stage: GA}, {since: "1.19", stage: gone}]

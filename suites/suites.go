@@ -5,8 +5,22 @@ package suites
 
 import (
 	// Each subject registers its specs.
+	_ "github.com/claimcheck/claimcheck/suites/api"
+	_ "github.com/claimcheck/claimcheck/suites/attach"
 	_ "github.com/claimcheck/claimcheck/suites/binding"
+	_ "github.com/claimcheck/claimcheck/suites/block"
+	_ "github.com/claimcheck/claimcheck/suites/cloud"
+	_ "github.com/claimcheck/claimcheck/suites/driver"
 	_ "github.com/claimcheck/claimcheck/suites/expansion"
+	_ "github.com/claimcheck/claimcheck/suites/intree"
+	_ "github.com/claimcheck/claimcheck/suites/limits"
+	_ "github.com/claimcheck/claimcheck/suites/local"
+	_ "github.com/claimcheck/claimcheck/suites/metrics"
+	_ "github.com/claimcheck/claimcheck/suites/migration"
+	_ "github.com/claimcheck/claimcheck/suites/plugins"
 	_ "github.com/claimcheck/claimcheck/suites/reclaim"
+	_ "github.com/claimcheck/claimcheck/suites/snapshot"
 	_ "github.com/claimcheck/claimcheck/suites/statefulset"
+	_ "github.com/claimcheck/claimcheck/suites/subpath"
+	_ "github.com/claimcheck/claimcheck/suites/topology"
 )

@@ -52,7 +52,7 @@ func newClusterUpCommand() *cobra.Command {
 	addScaleFlag(cmd, &o.settings)
 	addRegistryFlag(cmd, &o.settings)
 	cmd.Flags().StringVar(&o.name, "name", "", nameUsage)
-	cmd.Flags().StringVar(&o.profile, "profile", versions.DefaultProfile().Name, "the cluster profile, which sets feature gates")
+	cmd.Flags().StringVar(&o.profile, "profile", versions.DefaultProfile().Name, "the cluster profile, such as migration or admission")
 	cmd.Flags().StringVar(&o.kubeconfig, "write-kubeconfig", "", "write the kubeconfig to this `file`, unless it is someone else's")
 	return cmd
 }

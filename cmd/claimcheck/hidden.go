@@ -6,15 +6,16 @@ import (
 	"github.com/claimcheck/claimcheck/driver"
 	"github.com/claimcheck/claimcheck/internal/cluster"
 	"github.com/claimcheck/claimcheck/internal/nfs"
+	"github.com/claimcheck/claimcheck/internal/standin"
 	"github.com/claimcheck/claimcheck/internal/worker"
 )
 
 // newHiddenCommands are the ways in which claimcheck runs itself: as a child, on a node and in a pod. They are no interface.
 func newHiddenCommands() []*cobra.Command {
 	agent := &cobra.Command{Use: "agent", Hidden: true, RunE: needSubcommand}
-	agent.AddCommand(driver.Command(), nfs.Command())
+	agent.AddCommand(driver.Command(), nfs.Command(), standin.Command())
 	return []*cobra.Command{
-		agent,
+		agent, standin.RecorderCommand(),
 		{Use: worker.Command + " SPEC", Hidden: true, Args: cobra.ExactArgs(1),
 			RunE: func(cmd *cobra.Command, args []string) error { return worker.Serve(args[0], cmd.InOrStdin()) }},
 		{Use: cluster.KindCommand + " KUBECONFIG", Hidden: true, Args: cobra.ExactArgs(1),

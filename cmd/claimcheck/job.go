@@ -110,6 +110,6 @@ func (f *jobFlags) useKind(ctx context.Context, job *runner.Job, options target.
 		err = f.kind.connect(ctx, &kind, job.Log)
 	}
 	kind.Keep = f.keep
-	job.Clusters = kind
+	job.Clusters, job.Fault = kind, kind.Fault
 	return kind, err
 }

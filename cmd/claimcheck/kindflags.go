@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/claimcheck/claimcheck/driver"
 	"github.com/claimcheck/claimcheck/internal/cache"
 	"github.com/claimcheck/claimcheck/internal/cluster"
 	"github.com/claimcheck/claimcheck/internal/engine"
@@ -38,25 +41,46 @@ func newBuilder(ctx context.Context, registry string, log progress.Log) (*images
 
 // kindFlags say what goes into new clusters.
 type kindFlags struct {
-	images, install string
-	loadImages      []string
-	openNetwork     bool
+	images, install, fault string
+	loadImages             []string
+	openNetwork            bool
 }
 
 func (f *kindFlags) add(cmd *cobra.Command) {
 	addImagesFlag(cmd, &f.images)
 	cmd.Flags().StringVar(&f.install, "install", "", "install your own driver from this `path`: a folder of manifests, or a script that is given KUBECONFIG")
 	cmd.Flags().StringSliceVar(&f.loadImages, "load-image", nil, "load this `image` from the local engine into the nodes; can be repeated")
+	cmd.Flags().StringVar(&f.fault, "fault", "", "install the reference driver with the deliberate defect of this `name`, such as expand-noop")
 	cmd.Flags().BoolVar(&f.openNetwork, "open-network", false, "let the cluster reach the outside, for a driver whose backend is there")
 }
 
 // read checks the flags without the engine.
 func (f *kindFlags) read(options target.Options) (kind runner.Kind, err error) {
-	kind = runner.Kind{Open: f.openNetwork, Options: options}
+	kind = runner.Kind{Open: f.openNetwork, Fault: f.fault, Options: options}
+	if err := f.checkFault(); err != nil {
+		return kind, err
+	}
 	if kind.Source, err = images.ParseSource(f.images); err == nil && f.install != "" {
 		kind.Driver, err = cluster.ReadDriver(f.install)
 	}
 	return kind, err
+}
+
+func (f *kindFlags) checkFault() error {
+	if f.fault == "" {
+		return nil
+	}
+	if f.install != "" {
+		return errors.New("--fault is for the reference driver, and --install takes its place; drop one of the two")
+	}
+	var names []string
+	for _, fault := range driver.Faults() {
+		names = append(names, fault.Name)
+	}
+	if !slices.Contains(names, f.fault) {
+		return fmt.Errorf("unknown fault %q; choose from %s", f.fault, strings.Join(names, ", "))
+	}
+	return nil
 }
 
 func (f *kindFlags) connect(ctx context.Context, kind *runner.Kind, log progress.Log) (err error) {

@@ -24,27 +24,6 @@ const (
 	CleanUpDoneEntry = "clean-up done"
 )
 
-// Need is something that a spec cannot run without, and that a target may lack.
-type Need string
-
-// The needs. Those that a driver config can claim are spelt as its keys.
-const (
-	CSI                 Need = "csi"
-	Attach              Need = "attach"
-	Expansion           Need = "expansion"
-	NodeExpansion       Need = "nodeExpansion"
-	KnownExpandSecret   Need = "knownExpandSecret"
-	CheckedExpandSecret Need = "checkedExpandSecret"
-	GrowthWithoutSecret Need = "growthWithoutSecret"
-	GrowthInThisVersion Need = "growthInThisVersion"
-	Inspection          Need = "inspection"
-	VolumeList          Need = "listVolumes"
-	MountStatus         Need = "mountStatus"
-	NFS                 Need = "nfs"
-	TwoNodes            Need = "twoNodes"
-	ClusterWide         Need = "clusterWide"
-)
-
 // Spec describes a spec without running it.
 type Spec struct {
 	ID          string   `json:"id"`
@@ -55,6 +34,18 @@ type Spec struct {
 	Gate versions.Feature `json:"-"`
 	// Slow specs start first, so that they do not run alone at the end.
 	Slow bool `json:"-"`
+	// Alone specs run one at a time, after the others.
+	Alone bool `json:"-"`
+	// InProfile names the spec's cluster profile. With AnyProfile, it is only where the spec runs best.
+	InProfile  string `json:"-"`
+	AnyProfile bool   `json:"-"`
+	// Follows is the feature with which the description holds, and Meets the known issue that spoils it.
+	Follows versions.Feature `json:"-"`
+	Meets   versions.Issue   `json:"-"`
+	// References are upstream's accounts of the behaviour, as URLs.
+	References []string `json:"references,omitempty"`
+	// NotCovered says why the suite cannot test this. Such a spec is listed and reported, and never runs.
+	NotCovered string `json:"notCovered,omitempty"`
 }
 
 var registered []Spec
@@ -90,6 +81,12 @@ func Find(id string) (Spec, bool) {
 	return Spec{}, false
 }
 
+// Subject is the part of the ID before the slash.
+func (s Spec) Subject() string {
+	subject, _, _ := strings.Cut(s.ID, "/")
+	return subject
+}
+
 // Text is the spec's name in Ginkgo.
 func (s Spec) Text() string { return s.ID + ": " + s.Description }
 
@@ -104,19 +101,19 @@ func (s Spec) NotApplicable(v versions.Version) string {
 	return fmt.Sprintf("this version has no %s gate", s.Gate.Gate())
 }
 
-func (s Spec) suits(profile versions.Profile) bool {
-	if s.Gate == "" {
-		return len(profile.Enable) == 0
+// Profile is that of the cluster in which the spec runs on the version.
+func (s Spec) Profile(v versions.Version) versions.Profile {
+	if s.Gate == "" && s.InProfile == "" {
+		return versions.DefaultProfile()
 	}
-	return slices.Contains(profile.Enable, s.Gate)
-}
-
-// Profile is the first profile that suits the spec.
-func (s Spec) Profile() versions.Profile {
-	profiles := versions.Profiles()
-	i := slices.IndexFunc(profiles, s.suits)
-	if i < 0 {
-		panic(fmt.Sprintf("kind-config/profiles.yaml has no profile for %s", s.ID))
+	for _, profile := range versions.Profiles() {
+		switch {
+		case profile.Name != s.InProfile && !slices.Contains(profile.Enable, s.Gate):
+		case profile.Suits(v):
+			return profile
+		default:
+			return versions.DefaultProfile()
+		}
 	}
-	return profiles[i]
+	panic(fmt.Sprintf("kind-config/profiles.yaml has no profile for %s", s.ID))
 }

@@ -32,6 +32,8 @@ type Cluster struct {
 	Name  string
 	Cache cache.Dir
 	Log   progress.Log
+	// oneNode is known only while the cluster is created.
+	oneNode bool
 }
 
 // Options says what a new cluster is made of.
@@ -44,6 +46,8 @@ type Options struct {
 	// Driver, if set, takes the place of the reference driver. Load are images for it.
 	Driver *Driver
 	Load   []images.Image
+	// Fault names a defect to seed in the reference driver.
+	Fault string
 	// Timeout limits the whole creation.
 	Timeout time.Duration
 	// Executable is the claimcheck binary, which is run again to call kind.
@@ -81,12 +85,16 @@ func (c Cluster) Run() presence.State { return presence.Of(c.mark()) }
 func (c Cluster) controlPlane() engine.Container { return engine.Container(c.Name + "-control-plane") }
 
 func (c Cluster) nodes() []engine.Container {
+	if c.oneNode {
+		return []engine.Container{c.controlPlane()}
+	}
 	return []engine.Container{c.controlPlane(), engine.Container(c.Name + "-worker")}
 }
 
 // Up creates the cluster, whose name must be free, and returns once it can run specs. After an error, call Down if it is Ours.
 func (c Cluster) Up(ctx context.Context, options Options) (kube.Description, error) {
 	var description kube.Description
+	c.oneNode = options.Profile.OneNode
 	ctx, cancel := poll.Within(ctx, options.Timeout)
 	defer cancel()
 

@@ -4,16 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/claimcheck/claimcheck/driver"
-	"github.com/claimcheck/claimcheck/driver/inspect"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/poll"
@@ -66,40 +62,6 @@ func (c Cluster) installDriver(ctx context.Context, client *kube.Client, options
 		}
 		return err
 	})
-}
-
-func (c Cluster) installReference(ctx context.Context, client *kube.Client, options Options) error {
-	set := options.Images
-	objects, err := driver.Objects(driver.Install{
-		Image: set.Driver.Name, ProvisionerImage: set.Provisioner.Name, ResizerImage: set.Resizer.Name, RegistrarImage: set.Registrar.Name,
-		LegacyCSIDriver: !options.Version.Has(versions.CSIDriverV1),
-	})
-	if err != nil {
-		return err
-	}
-	for _, object := range objects {
-		if err := client.Resources.Create(ctx, object); err != nil {
-			return fmt.Errorf("creating %T %s: %w", object, object.GetName(), err)
-		}
-	}
-	return poll.Until(ctx, "the reference driver", func() error { return c.checkReference(ctx, client) })
-}
-
-func (c Cluster) checkReference(ctx context.Context, client *kube.Client) error {
-	for _, node := range c.nodes() {
-		registered, err := client.StorageV1().CSINodes().Get(ctx, string(node), metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(registered.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == driver.Name }) {
-			return fmt.Errorf("the driver is not registered on %s", node)
-		}
-	}
-	if err := checkPodsReady(ctx, client, driver.Namespace); err != nil {
-		return err
-	}
-	_, err := inspect.NewClient(client).Volumes(ctx)
-	return err
 }
 
 func checkPodsReady(ctx context.Context, client *kube.Client, namespace string) error {
@@ -155,7 +117,8 @@ func (c Cluster) describe(ctx context.Context, client *kube.Client, options Opti
 	if options.Driver != nil {
 		return description, nil
 	}
-	for _, sidecar := range []images.Sidecar{set.Provisioner, set.Resizer, set.Registrar} {
+	description.FullReference = true
+	for _, sidecar := range []images.Sidecar{set.Provisioner, set.Resizer, set.Registrar, set.Snapshotter, set.SnapshotController} {
 		environment.Sidecars = append(environment.Sidecars, results.Sidecar{Name: sidecar.Program, Version: sidecar.Version})
 	}
 	environment.Encryption, err = c.controlPlane().Exec(ctx, agentPath, "agent", "driver", "encryption-backend")

@@ -10,36 +10,14 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 	kind "sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
-	"github.com/claimcheck/claimcheck/driver"
 	"github.com/claimcheck/claimcheck/internal/proc"
-	kindconfig "github.com/claimcheck/claimcheck/kind-config"
 )
 
 // KindCommand is the hidden command of claimcheck that calls CreateWithKind.
 const KindCommand = "kind-create"
-
-func (c Cluster) kindConfig(options Options, store string) ([]byte, error) {
-	base, err := kindconfig.Files.ReadFile("cluster.yaml")
-	if err != nil {
-		return nil, err
-	}
-	var config v1alpha4.Cluster
-	if err := yaml.Unmarshal(base, &config); err != nil {
-		return nil, err
-	}
-	config.Name = c.Name
-	config.FeatureGates = options.Profile.Gates(options.Version)
-	for i := range config.Nodes {
-		config.Nodes[i].Image = options.Images.Node
-		config.Nodes[i].ExtraMounts = []v1alpha4.Mount{{HostPath: store, ContainerPath: driver.StorePath}}
-	}
-	return yaml.Marshal(config)
-}
 
 // runKind calls kind in a child process. kind cannot cancel a creation, and it
 // takes its network and proxies from variables that a whole process shares.

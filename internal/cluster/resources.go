@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/claimcheck/claimcheck/internal/engine"
+	"github.com/claimcheck/claimcheck/internal/kube"
 )
 
 const (
@@ -127,12 +128,15 @@ func release(ctx context.Context, node engine.Container) error {
 	if !node.Running(ctx) {
 		return nil
 	}
-	// A node without the agent never got as far as mounting anything.
+	// A node without the agent never got as far as mounting anything. The loop devices
+	// of the kubelet and of local volumes, unlike the driver's, outlast their last user.
 	const script = `[ -x "$0" ] || exit 0
 systemctl kill --signal=STOP kubelet.service
+find /var/lib/kubelet/plugins/kubernetes.io/*/volumeDevices "$1" -maxdepth 3 \( -type b -o -type f \) 2>/dev/null |
+	xargs -r -n 1 losetup --noheadings --output NAME --associated | sort -u | xargs -r losetup --detach
 "$0" agent nfs release; nfs=$?
 "$0" agent driver release && exit $nfs`
-	_, err := node.Exec(ctx, "sh", "-c", script, agentPath)
+	_, err := node.Exec(ctx, "sh", "-c", script, agentPath, kube.NodeScratch)
 	return err
 }
 

@@ -48,6 +48,11 @@ type Capabilities struct {
 	Quota         Switch `yaml:"quota"`
 	SingleNode    Switch `yaml:"singleNode"`
 	Inspection    Switch `yaml:"inspection"`
+	Block         Switch `yaml:"block"`
+	Snapshots     Switch `yaml:"snapshots"`
+	Clones        Switch `yaml:"clones"`
+	Topology      Switch `yaml:"topology"`
+	VolumeStats   Switch `yaml:"volumeStats"`
 }
 
 // ExpandSecret names a Secret in the cluster that holds what NodeExpandVolume needs.

@@ -66,11 +66,11 @@ type upstreamCapabilities map[string]Switch
 
 func (upstreamCapabilities) keys() []string {
 	return []string{
-		"controllerExpansion", "nodeExpansion", "onlineExpansion", "singleNodeVolume",
+		"controllerExpansion", "nodeExpansion", "onlineExpansion", "singleNodeVolume", "block", "snapshotDataSource", "pvcDataSource", "topology",
 		// No spec needs the rest.
-		"FSResizeFromSourceNotSupported", "RWX", "block", "capReadOnlyMany", "capacity", "dataSource", "exec", "fsGroup", "groupSnapshot",
-		"multiplePVsSameID", "multipods", "offlineExpansion", "persistence", "pvcDataSource", "readWriteOncePod", "seLinuxMount",
-		"snapshotDataSource", "snapshotMetadata", "topology", "volumeLimits", "volumeMountGroup",
+		"FSResizeFromSourceNotSupported", "RWX", "capReadOnlyMany", "capacity", "dataSource", "exec", "fsGroup", "groupSnapshot",
+		"multiplePVsSameID", "multipods", "offlineExpansion", "persistence", "readWriteOncePod", "seLinuxMount",
+		"snapshotMetadata", "volumeLimits", "volumeMountGroup",
 	}
 }
 
@@ -87,6 +87,7 @@ func fromUpstream(root *yaml.Node, dir string) (Config, error) {
 	if !file.Timeouts.IsZero() {
 		warnings = append(warnings, fmt.Sprintf("line %d: Timeouts has no effect; stretch the waits with --timeout-scale", file.Timeouts.Line))
 	}
+	claimed := func(capability string) Switch { return cmp.Or(info.Capabilities[capability], Off) }
 	config := Config{
 		Warnings:     warnings,
 		Sizes:        Sizes(cmp.Or(info.SupportedSizeRange, file.SupportedSizeRange)),
@@ -94,7 +95,10 @@ func fromUpstream(root *yaml.Node, dir string) (Config, error) {
 		AccessModes:  info.RequiredAccessModes,
 		MountOptions: slices.Sorted(maps.Keys(info.RequiredMountOption)),
 		// Upstream, what is not claimed is off, apart from online expansion.
-		Capabilities: Capabilities{Expansion: Off, SingleNode: info.Capabilities["singleNodeVolume"]},
+		Capabilities: Capabilities{
+			Expansion: Off, SingleNode: info.Capabilities["singleNodeVolume"],
+			Block: claimed("block"), Snapshots: claimed("snapshotDataSource"), Clones: claimed("pvcDataSource"), Topology: claimed("topology"),
+		},
 	}
 	if claims := info.Capabilities; claims["controllerExpansion"] == On && claims["onlineExpansion"] != Off {
 		config.Capabilities.Expansion, config.Capabilities.NodeExpansion = On, claims["nodeExpansion"]

@@ -67,11 +67,17 @@ type Set struct {
 	// Driver holds the reference driver and the NFS server; Workload is BusyBox. Recycler stands in for the controller manager's image.
 	Driver, Workload, Recycler      Image
 	Provisioner, Resizer, Registrar Sidecar
+	Snapshotter, SnapshotController Sidecar
 }
 
-// ForPods lists the images to load into each node.
-func (s Set) ForPods() []Image {
-	return []Image{s.Workload, s.Recycler, s.Driver, s.Registrar.Image, s.Provisioner.Image, s.Resizer.Image}
+// ForEveryNode lists the images of the pods that can run anywhere.
+func (s Set) ForEveryNode() []Image {
+	return []Image{s.Workload, s.Recycler, s.Driver, s.Registrar.Image}
+}
+
+// ForController lists the images that only the node of the driver's controller needs.
+func (s Set) ForController() []Image {
+	return []Image{s.Provisioner.Image, s.Resizer.Image, s.Snapshotter.Image, s.SnapshotController.Image}
 }
 
 // Prepare builds or fetches whatever is not in the cache. The source must not be Auto.

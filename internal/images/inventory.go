@@ -44,7 +44,7 @@ func (b *Builder) Build(ctx context.Context, node Node) ([]Image, error) {
 		return nil, err
 	}
 	nodeImage, err := b.Local(ctx, set.Node)
-	return append(set.ForPods(), nodeImage), err
+	return slices.Concat(set.ForEveryNode(), set.ForController(), []Image{nodeImage}), err
 }
 
 // Save writes one archive, as `docker load` takes it. An image that is not among the built ones is fetched from its registry.

@@ -29,10 +29,12 @@ var sidecarSources = [...]struct{ program, module, stock string }{
 	{"csi-provisioner", "external-provisioner", stock.Provisioner},
 	{"csi-resizer", "external-resizer", stock.Resizer},
 	{"csi-node-driver-registrar", "node-driver-registrar", stock.Registrar},
+	{"csi-snapshotter", "external-snapshotter", stock.Snapshotter},
+	{"snapshot-controller", "external-snapshotter", stock.SnapshotController},
 }
 
 func (b *Builder) sidecars(ctx context.Context, source Source, set *Set) (err error) {
-	for i, into := range [len(sidecarSources)]*Sidecar{&set.Provisioner, &set.Resizer, &set.Registrar} {
+	for i, into := range [len(sidecarSources)]*Sidecar{&set.Provisioner, &set.Resizer, &set.Registrar, &set.Snapshotter, &set.SnapshotController} {
 		if s := sidecarSources[i]; source == Registry {
 			*into, err = b.pullSidecar(ctx, s.program, b.stock(s.stock))
 		} else {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/clientset/versioned/typed/volumesnapshot/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/kubernetes"
@@ -28,6 +29,8 @@ type Client struct {
 	kubernetes.Interface
 	// Resources handles objects of any kind.
 	Resources *resources.Resources
+	// Snapshots fails with NotFound in a cluster that lacks their CRDs.
+	Snapshots snapshotv1.SnapshotV1Interface
 	// Context is the kubeconfig's context that is in use.
 	Context string
 	config  *rest.Config
@@ -60,6 +63,9 @@ func Connect(kubeconfig, contextName string) (*Client, error) {
 	config.WarningHandler = rest.NoWarnings{}
 	if client.Interface, err = kubernetes.NewForConfig(config); err != nil {
 		return nil, fmt.Errorf("the kubeconfig %s: %w", kubeconfig, err)
+	}
+	if client.Snapshots, err = snapshotv1.NewForConfig(config); err != nil {
+		return nil, err
 	}
 	client.Resources, err = resources.New(config)
 	return client, err

@@ -17,6 +17,9 @@ const (
 	descriptionKey  = "cluster.json"
 )
 
+// NodeScratch is where specs keep their files on a node of claimcheck's, in a folder for each.
+const NodeScratch = "/var/local/claimcheck"
+
 // Description is what specs need to know about a cluster that claimcheck made.
 // It lives in the cluster, so a kubeconfig is all that they have to be given.
 type Description struct {
@@ -28,6 +31,8 @@ type Description struct {
 	Environment   results.Environment `json:"environment"`
 	// CustomNode says that the node image is the user's own.
 	CustomNode bool `json:"customNode,omitempty"`
+	// FullReference says that the reference driver has block mode, snapshots and the rest. One from an earlier release has not.
+	FullReference bool `json:"fullReference,omitempty"`
 	// Nodes names the nodes, and equally their containers.
 	Nodes []string `json:"nodes"`
 }

@@ -18,12 +18,14 @@ func Results(all, selected []catalog.Spec, v versions.Version) []results.Spec {
 	for _, spec := range all {
 		result := results.Spec{ID: spec.ID, Description: spec.Description, Labels: spec.Labels}
 		switch reason := spec.NotApplicable(v); {
+		case spec.NotCovered != "":
+			result.Outcome, result.Reason = results.NotCovered, spec.NotCovered
 		case !slices.ContainsFunc(selected, func(s catalog.Spec) bool { return s.ID == spec.ID }):
 			result.Outcome, result.Reason = results.Skipped, "not selected"
 		case reason != "":
 			result.Outcome, result.Reason = results.NotApplicable, reason
 		default:
-			result.Outcome, result.Reason, result.Profile = results.NotRun, NotStarted, spec.Profile().Name
+			result.Outcome, result.Reason, result.Profile = results.NotRun, NotStarted, spec.Profile(v).Name
 		}
 		planned = append(planned, result)
 	}
@@ -37,21 +39,26 @@ type Group struct {
 }
 
 // Groups puts the specs that have no result yet into one group for each profile that they need.
-func Groups(all []catalog.Spec, current []results.Spec) []Group {
+// A spec whose profile cannot be had goes with the default one, whose cluster says what it lacks.
+func Groups(all []catalog.Spec, current []results.Spec, v versions.Version, canHave func(versions.Profile) bool) []Group {
+	slow, others := map[string][]catalog.Spec{}, map[string][]catalog.Spec{}
+	for _, spec := range all {
+		if !slices.ContainsFunc(current, func(r results.Spec) bool { return r.ID == spec.ID && r.Outcome == results.NotRun }) {
+			continue
+		}
+		profile := spec.Profile(v)
+		if !canHave(profile) {
+			profile = versions.DefaultProfile()
+		}
+		queue := others
+		if spec.Slow {
+			queue = slow
+		}
+		queue[profile.Name] = append(queue[profile.Name], spec)
+	}
 	var groups []Group
 	for _, profile := range versions.Profiles() {
-		var slow, others []catalog.Spec
-		for _, spec := range all {
-			pending := slices.ContainsFunc(current, func(r results.Spec) bool { return r.ID == spec.ID && r.Outcome == results.NotRun })
-			switch {
-			case !pending || spec.Profile().Name != profile.Name:
-			case spec.Slow:
-				slow = append(slow, spec)
-			default:
-				others = append(others, spec)
-			}
-		}
-		if specs := append(slow, others...); len(specs) > 0 {
+		if specs := append(slow[profile.Name], others[profile.Name]...); len(specs) > 0 {
 			groups = append(groups, Group{profile, specs})
 		}
 	}

@@ -25,19 +25,29 @@ var (
 
 // Add makes a value secret, in plain text and in the encodings that logs and API objects use.
 func Add(value string) {
-	// A file's last newline is often part of a Secret, and not of what a driver prints.
-	if value = strings.TrimSpace(value); value == "" {
-		return
-	}
 	mu.Lock()
 	defer mu.Unlock()
-	forms = append(forms, value, hex.EncodeToString([]byte(value)), base64.RawStdEncoding.EncodeToString([]byte(value)))
+	forms = append(forms, formsOf(value)...)
+}
+
+// Finds reports whether the text has the value in any of the forms that Text would mask.
+func Finds(text, value string) bool {
+	return slices.ContainsFunc(formsOf(value), func(form string) bool { return strings.Contains(text, form) })
+}
+
+func formsOf(value string) []string {
+	// A file's last newline is often part of a Secret, and not of what a driver prints.
+	if value = strings.TrimSpace(value); value == "" {
+		return nil
+	}
+	found := []string{value, hex.EncodeToString([]byte(value)), base64.RawStdEncoding.EncodeToString([]byte(value))}
 	// Within a longer base64 text, the value can start at any of three offsets.
 	for skip := range min(3, len(value)) {
 		if whole := (len(value) - skip) / 3 * 3; whole >= 6 {
-			forms = append(forms, base64.RawStdEncoding.EncodeToString([]byte(value[skip:skip+whole])))
+			found = append(found, base64.RawStdEncoding.EncodeToString([]byte(value[skip:skip+whole])))
 		}
 	}
+	return found
 }
 
 // AddCredentials makes secret those of a class's parameters that are named like a credential.

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/claimcheck/claimcheck/internal/cache"
 	"github.com/claimcheck/claimcheck/internal/catalog"
@@ -55,7 +54,7 @@ func (c column) run(ctx context.Context) {
 	if c.node.Version.BeyondTable() {
 		c.log.Say(fmt.Sprintf("warning: Kubernetes %s is newer than claimcheck's version table, and runs with the newest expectations", c.node.Version.Minor))
 	}
-	for _, group := range plan.Groups(c.job.Specs, c.entry.read().Specs) {
+	for _, group := range plan.Groups(c.job.Specs, c.entry.read().Specs, c.node.Version, c.job.Clusters.CanHave) {
 		if ctx.Err() == nil && c.entry.read().Unavailable == "" {
 			c.runGroup(ctx, group)
 		}
@@ -154,17 +153,11 @@ func (c column) runSpecs(ctx context.Context, cluster target.Target, specs []cat
 	launcher := worker.Launcher{Executable: c.job.Executable, Target: cluster, EvidenceDir: c.evidenceDir()}
 	c.log.Say(fmt.Sprintf("running %s on Kubernetes %s, up to %d at a time", results.Plural(len(specs), "spec"), cluster.Kubernetes, c.job.Procs))
 	var left atomic.Bool
-	var group errgroup.Group
-	group.SetLimit(c.job.Procs)
-	for _, spec := range specs {
-		group.Go(func() error {
-			if ctx.Err() == nil && !c.runSpec(ctx, launcher, spec) {
-				left.Store(true)
-			}
-			return nil
-		})
-	}
-	_ = group.Wait()
+	schedule(specs, c.job.Procs, func(spec catalog.Spec) {
+		if ctx.Err() == nil && !c.runSpec(ctx, launcher, spec) {
+			left.Store(true)
+		}
+	})
 	return !left.Load()
 }
 

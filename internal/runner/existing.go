@@ -5,12 +5,16 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/target"
+	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
 // Existing provides one cluster that is already up, and leaves it running.
 type Existing struct{ Target target.Target }
 
-// Acquire returns the cluster whatever the profile. A spec that needs another is unsupported there.
+// CanHave is false, since the cluster is set up already. A spec that needs another profile is unsupported there.
+func (Existing) CanHave(versions.Profile) bool { return false }
+
+// Acquire returns the cluster.
 func (e Existing) Acquire(context.Context, Request) (target.Target, error) { return e.Target, nil }
 
 // Release does nothing: each spec has removed what it made.

@@ -14,6 +14,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/target"
+	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
 const bootLogsTimeout = 30 * time.Second
@@ -27,12 +28,19 @@ type Kind struct {
 	// Driver, if set, takes the place of the reference driver. Load are images for it.
 	Driver *cluster.Driver
 	Load   []images.Image
+	// Fault names a defect to seed in the reference driver.
+	Fault string
 	// Options are for each cluster, which supplies its own kubeconfig.
 	Options target.Options
 }
 
 func (k Kind) cluster(request Request) cluster.Cluster {
 	return cluster.Cluster{Name: request.Name, Cache: k.Images.Cache, Log: request.Log}
+}
+
+// CanHave is false for a profile that the user's driver could not be installed in.
+func (k Kind) CanHave(profile versions.Profile) bool {
+	return k.Driver == nil || !profile.ReferenceOnly()
 }
 
 // Acquire boots a cluster, and finds out about its driver as in any other.
@@ -51,6 +59,11 @@ func (k Kind) Acquire(ctx context.Context, request Request) (target.Target, erro
 func (k Kind) Boot(ctx context.Context, request Request) (description kube.Description, err error) {
 	c, node := k.cluster(request), request.Node
 	node.Open = k.Open
+	if profile := request.Profile; !profile.Suits(node.Version) {
+		return description, fmt.Errorf("the profile %s is for Kubernetes %s; choose another", profile.Name, versions.Span(profile.Suits))
+	} else if !k.CanHave(profile) {
+		return description, fmt.Errorf("the profile %s is for the reference driver; drop --install, or choose another", profile.Name)
+	}
 	if err := c.CheckNameIsFree(ctx); err != nil {
 		return description, err
 	}
@@ -65,7 +78,7 @@ func (k Kind) Boot(ctx context.Context, request Request) (description kube.Descr
 	}
 	description, err = c.Up(ctx, cluster.Options{
 		Version: node.Version, Profile: request.Profile, Images: set, CustomNode: node.Custom != "", Open: k.Open,
-		Driver: k.Driver, Load: k.Load, Timeout: k.Options.Scale.Of(cluster.BootTimeout), Executable: k.Images.Executable})
+		Driver: k.Driver, Load: k.Load, Fault: k.Fault, Timeout: k.Options.Scale.Of(cluster.BootTimeout), Executable: k.Images.Executable})
 	if err != nil && ctx.Err() == nil && request.EvidenceDir != "" {
 		err = errors.Join(err, saveBootLogs(ctx, c, request))
 	}
@@ -111,6 +124,9 @@ func (k Kind) Flags(node images.Node) []string {
 	}
 	for _, image := range k.Load {
 		flags = append(flags, "--load-image", image.Name)
+	}
+	if k.Fault != "" {
+		flags = append(flags, "--fault", k.Fault)
 	}
 	if k.Open {
 		flags = append(flags, "--open-network")

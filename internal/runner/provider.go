@@ -11,6 +11,8 @@ import (
 
 // Provider is where a job gets its clusters.
 type Provider interface {
+	// CanHave reports whether a cluster can be set up with the profile.
+	CanHave(versions.Profile) bool
 	// Acquire returns a cluster that is ready for specs, or an images.UnavailableError if this host cannot have one.
 	Acquire(context.Context, Request) (target.Target, error)
 	// Release follows every Acquire, whatever that returned. It works after an interrupt, and can be repeated.

@@ -34,6 +34,8 @@ type Job struct {
 	Flags []string
 	// Driver names the driver until a cluster has.
 	Driver string
+	// Fault is the defect that the clusters' driver is seeded with.
+	Fault string
 	// Procs is the number of specs at once in a cluster, and Jobs the number of versions at once.
 	Procs, Jobs      int
 	ReportDir        string
@@ -90,7 +92,7 @@ func (j Job) plan() (results.File, error) {
 	}
 	for _, node := range j.Nodes {
 		file.Runs = append(file.Runs, results.Run{
-			Kubernetes: "v" + node.Version.Minor, Claimcheck: buildinfo.Version(), Driver: j.Driver,
+			Kubernetes: "v" + node.Version.Minor, Claimcheck: buildinfo.Version(), Driver: j.Driver, Fault: j.Fault,
 			Filter: j.Filter, Fingerprint: cache.Key(inputs...), CleanedUp: true,
 			Specs: plan.Results(j.Specs, j.Selected, node.Version),
 		})

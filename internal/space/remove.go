@@ -16,7 +16,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/poll"
 )
 
-// ServerLabel marks what serves NFS to the rest of a space. It goes last: a client hangs if its server goes first.
+// ServerLabel marks what serves the rest of a space. It goes last: a client hangs if its server goes first.
 const ServerLabel = "claimcheck.io/serves-nfs"
 
 // RemovalWait is the usual limit of each stage. It outlasts the sweep that detaches a volume with no claim, which comes once a minute.
@@ -46,6 +46,10 @@ func (r Removal) Empty(ctx context.Context) error {
 	var unsettled error
 	if err := r.awaitNone(ctx, "unfinished provisioning", r.provisioning); err != nil {
 		unsettled = fmt.Errorf("a volume may still appear: %w", err)
+	}
+	// Before the volumes, which some drivers keep for as long as they have snapshots.
+	if err := r.removeSnapshots(ctx); err != nil {
+		return err
 	}
 	if err := r.removeStorage(ctx, clients); err != nil {
 		return err
@@ -118,7 +122,6 @@ func (r Removal) removePods(ctx context.Context, chosen func(metav1.Object) bool
 }
 
 func (r Removal) removeStorage(ctx context.Context, chosen func(metav1.Object) bool) error {
-
 	claims := r.client.CoreV1().PersistentVolumeClaims(r.Name)
 	return r.awaitNone(ctx, "claims and volumes", func(ctx context.Context) ([]string, error) {
 		found, err := claims.List(ctx, r.Owned())

@@ -10,10 +10,12 @@ import (
 
 // The images that this release of claimcheck was made for.
 const (
-	Debian      = "docker.io/library/debian:bookworm-20250520-slim@sha256:90522eeb7e5923ee2b871c639059537b30521272f10ca86fdbbbb2b75a8c40cd"
-	Provisioner = "registry.k8s.io/sig-storage/csi-provisioner:v6.4.1"
-	Resizer     = "registry.k8s.io/sig-storage/csi-resizer:v2.3.1"
-	Registrar   = "registry.k8s.io/sig-storage/csi-node-driver-registrar:v2.15.0"
+	Debian             = "docker.io/library/debian:bookworm-20250520-slim@sha256:90522eeb7e5923ee2b871c639059537b30521272f10ca86fdbbbb2b75a8c40cd"
+	Provisioner        = "registry.k8s.io/sig-storage/csi-provisioner:v6.4.1"
+	Resizer            = "registry.k8s.io/sig-storage/csi-resizer:v2.3.1"
+	Registrar          = "registry.k8s.io/sig-storage/csi-node-driver-registrar:v2.15.0"
+	Snapshotter        = "registry.k8s.io/sig-storage/csi-snapshotter:v8.7.1"
+	SnapshotController = "registry.k8s.io/sig-storage/snapshot-controller:v8.7.1"
 	// Workload runs in the specs' pods, in a cluster that claimcheck did not make.
 	Workload = "docker.io/library/busybox:1.37.0"
 )

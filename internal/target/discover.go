@@ -56,6 +56,9 @@ func Discover(ctx context.Context, options Options) (Target, error) {
 	if err != nil {
 		return t, err
 	}
+	if t.Denied, err = deniedNeeds(ctx, client); err != nil {
+		return t, err
+	}
 	if s.description != nil {
 		t.NodeAccess = engine.Container(t.Nodes[0]).Running(ctx)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/driver"
 	"github.com/claimcheck/claimcheck/internal/driverconfig"
+	"github.com/claimcheck/claimcheck/internal/space"
 	"github.com/claimcheck/claimcheck/internal/stock"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
@@ -26,6 +27,7 @@ func infer(options Options, s survey) (t Target, err error) {
 		return t, err
 	}
 	t.inferCapabilities(s)
+	t.inferExtras(s)
 	return t, nil
 }
 
@@ -123,19 +125,31 @@ func (t *Target) inferCapabilities(s survey) {
 			config.DriverPods = []driverconfig.Pods{{Namespace: driver.Namespace}}
 		}
 	}
-	var snapshotClasses []string
-	for _, class := range s.snapshotClasses {
-		if class.Driver == t.Class.Provisioner {
-			snapshotClasses = append(snapshotClasses, class.Name)
-		}
+}
+
+// inferExtras assumes only what the cluster shows, since a driver need have none of it.
+func (t *Target) inferExtras(s survey) {
+	stated, reference := t.Config.Capabilities, t.IsFullReference()
+	t.Block = t.settle("block", stated.Block, reference, "the driver's name")
+	t.Clones = t.settle("clones", stated.Clones, reference, "the driver's name")
+	t.VolumeStats = t.settle("volumeStats", stated.VolumeStats, reference, "the driver's name")
+	i := slices.IndexFunc(s.snapshotClasses, func(class snapshotClass) bool {
+		return class.Driver == t.Class.Provisioner && space.Owner(&class) == ""
+	})
+	if i >= 0 {
+		t.SnapshotParameters = s.snapshotClasses[i].Parameters
 	}
-	t.assume("snapshots", fmt.Sprintf("the driver has the snapshot classes %v; no spec takes a snapshot", snapshotClasses))
+	t.Snapshots = t.settle("snapshots", stated.Snapshots, reference || i >= 0, "the snapshot classes")
+	t.inferPlaces(s)
+	// The reference driver places a volume only if its class says so, which specs do only to a plain one.
+	zoned := len(t.NodesApart()) > 0 && (reference || t.Class.Provisioner != driver.Name)
+	t.Topology = t.settle("topology", stated.Topology, zoned, "the CSINodes")
 }
 
 // isPlainReference reports whether the class is the reference driver's, with nothing that the specs would vary themselves.
 func (t *Target) isPlainReference() bool {
 	varied := func(key string) bool {
-		return strings.Contains(key, "-secret-") || slices.Contains([]string{driver.ParameterEncrypted, driver.ParameterBackendCheck, driver.ParameterQuota}, key)
+		return strings.Contains(key, "-secret-") || slices.Contains([]string{driver.ParameterEncrypted, driver.ParameterBackendCheck, driver.ParameterQuota, driver.ParameterZonal}, key)
 	}
 	return t.Class.Provisioner == driver.Name && !slices.ContainsFunc(slices.Collect(maps.Keys(t.Class.Parameters)), varied)
 }

@@ -2,6 +2,7 @@ package target
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/claimcheck/claimcheck/internal/catalog"
@@ -9,15 +10,23 @@ import (
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
+// largestFilledLimit keeps a spec from making as many volumes as a large node takes.
+const largestFilledLimit = 16
+
 // Lacks says what the target lacks for a spec, and which setting would enable it. It is empty if the spec can run.
 func (t Target) Lacks(spec catalog.Spec) string {
 	var lacking []string
 	if spec.Gate != "" && !t.Has(spec.Gate) {
-		lacking = append(lacking, fmt.Sprintf("needs the feature gate %s; switch it on, as `claimcheck cluster up --profile %s` does", spec.Gate.Gate(), spec.Profile().Name))
+		lacking = append(lacking, fmt.Sprintf("needs the feature gate %s; switch it on, as `claimcheck cluster up --profile %s` does", spec.Gate.Gate(), spec.Profile(t.Version).Name))
+	}
+	if profile := spec.Profile(t.Version).Name; spec.InProfile == profile && !spec.AnyProfile && t.Profile != profile {
+		lacking = append(lacking, fmt.Sprintf("needs a cluster with the reference driver and the profile %[1]s, as `claimcheck cluster up --profile %[1]s` makes", profile))
 	}
 	for _, need := range spec.Needs {
 		if met, remedy := t.meets(need); !met {
 			lacking = append(lacking, "needs "+remedy)
+		} else if slices.Contains(t.Denied, need) {
+			lacking = append(lacking, "needs "+optionalAccess[need].remedy)
 		}
 	}
 	return strings.Join(lacking, "\n")
@@ -60,6 +69,29 @@ func (t Target) meets(need catalog.Need) (met bool, remedy string) {
 		return len(t.Nodes) >= 2, "two schedulable nodes; add one, or uncordon it"
 	case catalog.ClusterWide:
 		return t.AllowDisruptive, "to act outside its own namespace; give --allow-disruptive"
+	case catalog.Block:
+		return t.Block, "raw block volumes; if the driver has them, set capabilities.block" + inConfig
+	case catalog.Snapshots:
+		return t.Snapshots, "snapshots; if the driver takes them, give it a VolumeSnapshotClass, or set capabilities.snapshots" + inConfig
+	case catalog.Clones:
+		return t.Clones, "cloning; if the driver has it, set capabilities.clones" + inConfig
+	case catalog.VolumeStats:
+		return t.VolumeStats, "a driver that reports volume statistics; if this one does, set capabilities.volumeStats" + inConfig
+	case catalog.Topology:
+		return t.Topology && len(t.NodesApart()) > 0, "two nodes that differ in the driver's topology keys; add one, and see capabilities.topology" + inConfig
+	case catalog.VolumeLimit:
+		return t.VolumeLimit > 0 && t.VolumeLimit <= largestFilledLimit,
+			fmt.Sprintf("a driver whose limit is 1 to %d volumes a node, since it fills one; lower the limit in a test cluster", largestFilledLimit)
+	case catalog.MovableVolumes:
+		return len(t.NodesSharingVolumes()) > 0, "two nodes that can use the same volume; add one in the same zone"
+	case catalog.DriverPods:
+		return len(config.DriverPods) > 0, "to know the driver's pods; set driverPods" + inConfig
+	case catalog.ReferenceDriver:
+		return t.IsFullReference(), "the reference driver, as this release installs it; run without --kubeconfig and --install"
+	case catalog.NodeAccess:
+		return t.NodeAccess, "to reach the nodes, as in a cluster that claimcheck made on this machine; run without --kubeconfig"
+	case catalog.KubeletMetrics, catalog.ClusterRoles, catalog.SetScaling:
+		return true, ""
 	}
 	panic(fmt.Sprintf("unknown need %q", need))
 }
@@ -70,7 +102,8 @@ func (t Target) Doubts(spec catalog.Spec) string {
 	for _, need := range spec.Needs {
 		stated := t.Config.Capabilities
 		setting, ok := map[catalog.Need]driverconfig.Switch{
-			catalog.Attach: stated.Attach, catalog.Expansion: stated.Expansion, catalog.NodeExpansion: stated.NodeExpansion}[need]
+			catalog.Attach: stated.Attach, catalog.Expansion: stated.Expansion, catalog.NodeExpansion: stated.NodeExpansion,
+			catalog.Snapshots: stated.Snapshots, catalog.Topology: stated.Topology}[need]
 		if ok && setting == driverconfig.Unset && !t.Inspection {
 			doubts = append(doubts, fmt.Sprintf("capabilities.%s was assumed; if the driver does not claim it, set it to false in the driver config.", need))
 		}

@@ -32,7 +32,8 @@ type survey struct {
 
 type snapshotClass struct {
 	metav1.ObjectMeta `json:"metadata"`
-	Driver            string `json:"driver"`
+	Driver            string            `json:"driver"`
+	Parameters        map[string]string `json:"parameters"`
 }
 
 func list[T corev1.Node | storagev1.StorageClass | storagev1.CSIDriver | storagev1.CSINode | snapshotClass](
@@ -73,15 +74,23 @@ func takeSurvey(ctx context.Context, client *kube.Client) (s survey, err error) 
 
 // registration lists the usable nodes on which a driver is registered, and its topology keys.
 func (s survey) registration(driver string) (nodes, topologyKeys []string) {
-	for _, csiNode := range s.csiNodes {
-		usable := slices.ContainsFunc(s.nodes, func(node corev1.Node) bool { return node.Name == csiNode.Name })
-		for _, registered := range csiNode.Spec.Drivers {
-			if usable && registered.Name == driver {
-				nodes, topologyKeys = append(nodes, csiNode.Name), registered.TopologyKeys
-			}
+	for _, node := range s.nodes {
+		if registered := s.driverOn(node.Name, driver); registered != nil {
+			nodes, topologyKeys = append(nodes, node.Name), registered.TopologyKeys
 		}
 	}
 	return nodes, topologyKeys
+}
+
+func (s survey) driverOn(node, driver string) *storagev1.CSINodeDriver {
+	for _, csiNode := range s.csiNodes {
+		for _, registered := range csiNode.Spec.Drivers {
+			if csiNode.Name == node && registered.Name == driver {
+				return &registered
+			}
+		}
+	}
+	return nil
 }
 
 func (s survey) csiDriver(name string) *storagev1.CSIDriver {

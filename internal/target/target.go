@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 
+	"github.com/claimcheck/claimcheck/internal/catalog"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/versions"
@@ -23,7 +24,16 @@ type Target struct {
 	// CSI is false for an in-tree or other provisioner.
 	CSI bool
 	// The capabilities, as stated in the config or else as assumed.
-	Attach, Expansion, NodeExpansion, Inspection bool
+	Attach, Expansion, NodeExpansion, Inspection    bool
+	Block, Snapshots, Clones, Topology, VolumeStats bool
+	// SnapshotParameters are those of the driver's snapshot class.
+	SnapshotParameters map[string]string
+	// Places has the values of the driver's topology keys, for each usable node that it is registered on.
+	Places map[string]Place
+	// VolumeLimit is the driver's limit on the last of those nodes, or 0.
+	VolumeLimit int
+	// Denied are the needs for which the user lacks a permission.
+	Denied []catalog.Need
 	// VolumeNodes limits where the driver's volumes are used. It is empty if any node will do.
 	VolumeNodes []string
 	// OneNode says that each volume has to stay on one of them.
@@ -78,7 +88,7 @@ func (t Target) classExpandSecret() corev1.SecretReference {
 
 // Judge gives the outcome of a spec that has looked for a known fault of Kubernetes, and the reason or remark.
 func (t Target) Judge(issue versions.Issue, seen bool) (results.Outcome, string) {
-	switch expected := issue.Affects(t.Kubernetes); {
+	switch expected := issue.Affects(t.Kubernetes, t.Environment.Runtime); {
 	case seen && expected:
 		return results.KnownIssue, issue.Reference()
 	case seen:

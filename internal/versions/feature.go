@@ -2,6 +2,7 @@ package versions
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -10,18 +11,34 @@ type Feature string
 
 // The features of kind-config/versions.yaml.
 const (
-	NodeExpandSecret Feature = "node-expand-secret"
-	CSIDriverV1      Feature = "csidriver-v1"
-	CgroupV2         Feature = "cgroup-v2"
-	SystemdCgroups   Feature = "systemd-cgroups"
-	RecentEtcd       Feature = "recent-etcd"
+	NodeExpandSecret     Feature = "node-expand-secret"
+	NodeExpandPaths      Feature = "node-expand-paths"
+	BlockVolumeGate      Feature = "block-volume-gate"
+	CSINodeV1beta1       Feature = "csinode-v1beta1"
+	GCEMigration         Feature = "gce-migration"
+	EBSMigration         Feature = "ebs-migration"
+	VolumeLabelAdmission Feature = "volume-label-admission"
+	RBDPlugin            Feature = "rbd-plugin"
+	GlusterPlugin        Feature = "gluster-plugin"
+	ClaimRetention       Feature = "claim-retention"
+	ClaimRecreation      Feature = "claim-recreation"
+	NewestDefaultClass   Feature = "newest-default-class"
+	CSIDriverV1          Feature = "csidriver-v1"
+	CgroupV2             Feature = "cgroup-v2"
+	SystemdCgroups       Feature = "systemd-cgroups"
+	RecentEtcd           Feature = "recent-etcd"
 )
 
 type featureRange struct {
 	Since      string `json:"since"`
+	Until      string `json:"until"`
 	Gate       string `json:"gate"`
 	GatedSince string `json:"gatedSince"`
+	Measured   string `json:"measured"`
 }
+
+// Features lists the table's features by name.
+func Features() []Feature { return slices.Sorted(maps.Keys(data().Features)) }
 
 func (f Feature) lookUp() featureRange {
 	found, ok := data().Features[f]
@@ -34,8 +51,14 @@ func (f Feature) lookUp() featureRange {
 // Gate is the feature gate behind which f first appeared.
 func (f Feature) Gate() string { return f.lookUp().Gate }
 
+// Measured says how much of the feature's range was seen on clusters.
+func (f Feature) Measured() string { return f.lookUp().Measured }
+
 // Has reports whether v has the feature with its default settings.
-func (v Version) Has(f Feature) bool { return v.atLeast(f.lookUp().Since) }
+func (v Version) Has(f Feature) bool {
+	found := f.lookUp()
+	return v.atLeast(found.Since) && (found.Until == "" || Version{Minor: found.Until}.atLeast(v.Minor))
+}
 
 // HasBehindGate reports whether v has the feature only once its gate is switched on.
 func (v Version) HasBehindGate(f Feature) bool {
@@ -43,43 +66,21 @@ func (v Version) HasBehindGate(f Feature) bool {
 	return found.Gate != "" && v.atLeast(found.GatedSince) && !v.Has(f)
 }
 
-// Profile is one way to set up a cluster.
-type Profile struct {
-	Name   string    `json:"name"`
-	Enable []Feature `json:"enable"`
-}
-
-// DefaultProfile leaves every gate at its default.
-func DefaultProfile() Profile { return profiles()[0] }
-
-// Profiles lists all profiles, the default first.
-func Profiles() []Profile { return slices.Clone(profiles()) }
-
-// ProfileNamed finds a profile by its name.
-func ProfileNamed(name string) (Profile, error) {
-	var names []string
-	for _, p := range profiles() {
-		if p.Name == name {
-			return p, nil
-		}
-		names = append(names, p.Name)
+// Span words the unbroken range of the table's versions for which holds is true.
+func Span(holds func(Version) bool) string {
+	all := data().Versions
+	chosen := slices.DeleteFunc(All(), func(v Version) bool { return !holds(v) })
+	if len(chosen) == 0 {
+		return "none"
 	}
-	return Profile{}, fmt.Errorf("unknown profile %q; choose from %q", name, names)
-}
-
-// Gates lists the gates that p switches on in v. It never names one that v
-// lacks or has on already: an unknown gate stops a component from starting.
-func (p Profile) Gates(v Version) map[string]bool {
-	gates := map[string]bool{}
-	for _, f := range p.Enable {
-		if v.HasBehindGate(f) {
-			gates[f.Gate()] = true
-		}
+	switch first, last := chosen[0], chosen[len(chosen)-1]; {
+	case len(chosen) == len(all):
+		return "all"
+	case last == all[len(all)-1]:
+		return "from " + first.Minor
+	case first == last:
+		return first.Minor
+	default:
+		return first.Minor + " to " + last.Minor
 	}
-	return gates
-}
-
-// Has reports whether a cluster of version v with this profile has the feature.
-func (p Profile) Has(v Version, f Feature) bool {
-	return v.Has(f) || v.HasBehindGate(f) && slices.Contains(p.Enable, f)
 }

@@ -2,20 +2,35 @@ package versions
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
 )
 
-// Issue names a fault of Kubernetes itself that only some releases have.
+// Issue names a fault of Kubernetes itself, or of a container runtime, that only some releases have.
 type Issue string
 
-// StaticCSIDelete marks a hand-made CSI volume with the policy Delete as Failed.
-const StaticCSIDelete Issue = "static-csi-delete"
+// The known issues of kind-config/versions.yaml.
+const (
+	StaticCSIDelete         Issue = "static-csi-delete"
+	PrivilegedDevices       Issue = "privileged-devices"
+	MissingVolumeStats      Issue = "missing-volume-stats"
+	RecyclerArguments       Issue = "recycler-arguments"
+	TerminatingClaimUnmount Issue = "terminating-claim-unmount"
+)
 
 type issueRange struct {
 	Reference string   `json:"reference"`
+	Runtime   string   `json:"runtime"`
+	Since     string   `json:"since"`
 	FixedIn   []string `json:"fixedIn"`
+	Measured  string   `json:"measured"`
 }
+
+// Issues lists the table's known issues by name.
+func Issues() []Issue { return slices.Sorted(maps.Keys(data().KnownIssues)) }
 
 func (i Issue) lookUp() issueRange {
 	found, ok := data().KnownIssues[i]
@@ -28,12 +43,36 @@ func (i Issue) lookUp() issueRange {
 // Reference is where upstream describes the fault.
 func (i Issue) Reference() string { return i.lookUp().Reference }
 
-// Affects reports whether upstream's build of a release, which OfRelease has accepted, has the fault.
-func (i Issue) Affects(release string) bool {
-	running := version.MustParseGeneric(release)
+// Measured says how much of the fault's range was seen on clusters.
+func (i Issue) Measured() string { return i.lookUp().Measured }
+
+// Range words the releases that have the fault.
+func (i Issue) Range() string {
+	found := i.lookUp()
+	text := "before " + strings.Join(found.FixedIn, ", ")
+	if found.Since != "" {
+		text = "from " + found.Since + ", " + text
+	}
+	return strings.TrimSpace(found.Runtime + " " + text)
+}
+
+// Affects reports whether upstream's builds of a release, which OfRelease has
+// accepted, and of a runtime, such as "containerd 1.6.20", have the fault.
+func (i Issue) Affects(release, runtime string) bool {
+	found := i.lookUp()
+	if found.Runtime != "" {
+		var isThatRuntime bool
+		if release, isThatRuntime = strings.CutPrefix(runtime, found.Runtime+" "); !isThatRuntime {
+			return false
+		}
+	}
+	running, err := version.ParseGeneric(release)
+	if err != nil || found.Since != "" && running.LessThan(version.MustParseGeneric(found.Since)) {
+		return false
+	}
 	var fix *version.Version
-	for _, text := range i.lookUp().FixedIn {
-		if fix = version.MustParseGeneric(text); fix.Minor() == running.Minor() {
+	for _, text := range found.FixedIn {
+		if fix = version.MustParseGeneric(text); fix.Major() == running.Major() && fix.Minor() == running.Minor() {
 			break
 		}
 	}

@@ -16,6 +16,7 @@ type table struct {
 	Versions       []Version                `json:"versions"`
 	Features       map[Feature]featureRange `json:"features"`
 	KnownIssues    map[Issue]issueRange     `json:"knownIssues"`
+	Gates          map[string][]gateStep    `json:"gates"`
 }
 
 var (

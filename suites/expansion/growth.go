@@ -2,6 +2,7 @@
 package expansion
 
 import (
+	"context"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -36,53 +37,97 @@ type growth struct {
 	backend Backend
 	pod     *Pod
 	data    Checksum
-	// quota says that the filesystem follows the volume's size. filesystem is its size before the resize.
-	quota      bool
-	filesystem int64
+	block   bool
+	// quota says that the size in the pod follows the volume's. before is that size before the resize.
+	quota  bool
+	before int64
 }
 
 func startWithData(ctx SpecContext, t *Target, class ClassOptions) *growth {
 	GinkgoHelper()
+	return startUsing(ctx, t, t.Class(ctx, class), ClaimOptions{})
+}
+
+func startUsing(ctx SpecContext, t *Target, class string, options ClaimOptions) *growth {
+	GinkgoHelper()
 	size := t.SizeWithRoom(startSize)
 	By("writing to a claim of " + size.String() + " in a running pod")
-	g := &growth{t: t, claim: t.Claim(ctx, t.Class(ctx, class), size)}
+	g := &growth{t: t, claim: t.ClaimWith(ctx, class, size, options), block: options.Block}
 	g.pod = t.RunPod(ctx, g.claim)
 	g.volume = g.claim.Volume(ctx)
 	g.backend, g.history = g.volume.Backend(), g.claim.History(ctx)
 	g.data = g.pod.WriteRandom(ctx)
-	if g.quota = g.pod.HasQuota(ctx, g.volume.Capacity); g.quota {
-		g.pod.ExpectFilesystemOf(ctx, g.volume.Capacity)
-		g.filesystem = g.pod.FilesystemSize(ctx)
+	if g.quota = g.block || g.pod.HasQuota(ctx, g.volume.Capacity); g.quota {
+		g.expectSizeInPod(ctx, g.volume.Capacity)
+		g.before = g.sizeInPod(ctx)
 	}
 	return g
 }
 
-// resize at least doubles the volume, which a driver that rounds up may have made larger than was asked.
-func (g *growth) resize(ctx SpecContext) {
+func (g *growth) sizeInPod(ctx SpecContext) int64 {
 	GinkgoHelper()
-	size := g.t.Size(*resource.NewQuantity(max(endSize.Value(), 2*g.volume.Capacity.Value()), resource.BinarySI))
+	if g.block {
+		return g.pod.DeviceSize(ctx)
+	}
+	return g.pod.FilesystemSize(ctx)
+}
+
+func (g *growth) expectSizeInPod(ctx SpecContext, size resource.Quantity) {
+	GinkgoHelper()
+	if !g.block {
+		g.pod.ExpectFilesystemOf(ctx, size)
+		return
+	}
+	Await(ctx, func(context.Context) (int64, error) { return g.pod.DeviceSize(ctx), nil }).
+		Should(BeNumerically(">=", size.Value()), "the device in the pod should have the volume's size")
+}
+
+// request at least doubles the volume, which a driver that rounds up may have made larger than was asked.
+func (g *growth) request(ctx SpecContext) {
+	GinkgoHelper()
+	size := g.nextSize()
 	Expect(size.Cmp(g.volume.Capacity)).To(BeNumerically(">", 0), "the driver made the volume as large as its largest size; correct sizes in the driver config")
 	By("patching the claim to " + size.String())
 	g.claim.Resize(ctx, size)
 	Await(ctx, g.volume.Get).Should(HaveAtLeast(size))
 	g.grown = *Now(ctx, g.volume.Get).Spec.Capacity.Storage()
+}
+
+func (g *growth) nextSize() resource.Quantity {
+	return g.t.Size(*resource.NewQuantity(max(endSize.Value(), 2*g.volume.Capacity.Value()), resource.BinarySI))
+}
+
+func (g *growth) resize(ctx SpecContext) {
+	GinkgoHelper()
+	g.request(ctx)
 	g.pod.PromptKubelet(ctx)
 }
 
 func (g *growth) expectGrown(ctx SpecContext) {
 	GinkgoHelper()
-	By("seeing the claim and the filesystem at the new size, with the data intact")
+	By("seeing the new size on the claim and in the pod, with the data intact")
 	Await(ctx, g.claim.Get).Should(And(HaveFinishedResizing(), HaveCapacity(g.grown)))
-	if g.t.Offers(NodeExpansion) || g.wentToNode(ctx) {
+	if g.t.Offers(NodeExpansion) && !g.block || g.wentToNode(ctx) {
 		Await(ctx, g.pod.Events).Should(HaveEvent("FileSystemResizeSuccessful", "MountVolume.NodeExpandVolume succeeded"))
 	}
 	if g.quota {
-		g.pod.ExpectFilesystemOf(ctx, g.grown)
-		// Three quarters of what was added: the rest may go to the filesystem's metadata and reserve.
-		g.pod.ExpectRoomFor(ctx, g.filesystem+(g.pod.FilesystemSize(ctx)-g.filesystem)/4*3, g.filesystem)
+		g.expectSizeInPod(ctx, g.grown)
+		g.expectNewRoom(ctx)
 	}
 	Expect(g.pod.Read(ctx)).To(Equal(g.data))
 	g.pod.ExpectUndisturbed(ctx)
+}
+
+func (g *growth) expectNewRoom(ctx SpecContext) {
+	GinkgoHelper()
+	if g.block {
+		last := g.grown.Value()>>20 - 1
+		written := g.pod.WriteRandomAt(ctx, last)
+		Expect(g.pod.ReadAt(ctx, last)).To(Equal(written))
+		return
+	}
+	// Three quarters of what was added: the rest may go to the filesystem's metadata and reserve.
+	g.pod.ExpectRoomFor(ctx, g.before+(g.pod.FilesystemSize(ctx)-g.before)/4*3, g.before)
 }
 
 func (g *growth) wentToNode(ctx SpecContext) bool {
@@ -94,10 +139,20 @@ func (g *growth) wentToNode(ctx SpecContext) bool {
 func (g *growth) expectRefused(ctx SpecContext, because ...string) {
 	GinkgoHelper()
 	By("seeing the resize fail, with the size and the data unchanged")
-	Await(ctx, g.pod.Events).Should(HaveEvent("VolumeResizeFailed", because...))
+	Await(ctx, func(ctx context.Context) (Events, error) {
+		if claim, err := g.claim.Get(ctx); err == nil && claim.Status.Capacity.Storage().Cmp(g.volume.Capacity) > 0 {
+			return Events{}, StopTrying("The resize should have been refused, and the claim has grown")
+		}
+		return g.pod.Events(ctx)
+	}).Should(HaveEvent("VolumeResizeFailed", because...))
+	g.expectUnchanged(ctx)
+}
+
+func (g *growth) expectUnchanged(ctx SpecContext) {
+	GinkgoHelper()
 	Expect(Now(ctx, g.claim.Get)).To(HaveCapacity(g.volume.Capacity))
 	if g.quota {
-		Expect(g.pod.FilesystemSize(ctx)).To(Equal(g.filesystem))
+		Expect(g.sizeInPod(ctx)).To(Equal(g.before))
 	}
 	Expect(g.pod.Read(ctx)).To(Equal(g.data))
 	g.pod.ExpectUndisturbed(ctx)

@@ -7,8 +7,10 @@ import (
 	. "github.com/claimcheck/claimcheck/fixtures"
 )
 
+const secretProposal = "https://github.com/kubernetes/enhancements/issues/3107"
+
 var _ = Spec("expansion/secret-ref-on-volume", "The class's node-expand secret is recorded on the volume",
-	Core.Needs(CSIDriver, Expansion), func(ctx SpecContext, t *Target) {
+	Core.Needs(CSIDriver, Expansion).Follows(NodeExpandSecret).See(secretProposal), func(ctx SpecContext, t *Target) {
 		By("provisioning from a class that names a node-expand secret")
 		secret := t.Secret(ctx)
 		volume := t.Claim(ctx, t.Class(ctx, ClassOptions{ExpandSecret: secret}), t.Size(startSize)).Provision(ctx)
@@ -25,7 +27,7 @@ var _ = Spec("expansion/secret-ref-on-volume", "The class's node-expand secret i
 	})
 
 var _ = Spec("expansion/secret-reaches-driver", "NodeExpandVolume receives the secret, and no other call does",
-	Core.Needs(Expansion, NodeExpansion, Inspection), func(ctx SpecContext, t *Target) {
+	Core.Needs(Expansion, NodeExpansion, Inspection).Follows(NodeExpandSecret).See(secretProposal), func(ctx SpecContext, t *Target) {
 		secret := t.Secret(ctx)
 		g := startWithData(ctx, t, ClassOptions{ExpandSecret: secret})
 		g.resize(ctx)
@@ -42,7 +44,7 @@ var _ = Spec("expansion/secret-reaches-driver", "NodeExpandVolume receives the s
 	})
 
 var _ = Spec("expansion/secret-behind-gate", "With CSINodeExpandSecret switched on, the secret reaches the driver",
-	Core.Needs(Expansion, NodeExpansion, Inspection).BehindGate(NodeExpandSecret), func(ctx SpecContext, t *Target) {
+	Core.Needs(Expansion, NodeExpansion, Inspection).BehindGate(NodeExpandSecret).See(secretProposal), func(ctx SpecContext, t *Target) {
 		secret := t.Secret(ctx)
 		g := startWithData(ctx, t, ClassOptions{ExpandSecret: secret})
 		g.resize(ctx)
@@ -52,7 +54,7 @@ var _ = Spec("expansion/secret-behind-gate", "With CSINodeExpandSecret switched 
 	})
 
 var _ = Spec("expansion/secret-wrong", "A wrong password stops the resize, and correcting it lets the same request complete",
-	Core.Needs(Expansion, NodeExpansion, CheckedExpandSecret).Slow(), func(ctx SpecContext, t *Target) {
+	Core.Needs(Expansion, NodeExpansion, CheckedExpandSecret).Follows(NodeExpandSecret).See(secretProposal).Slow(), func(ctx SpecContext, t *Target) {
 		login := t.ExpandSecret(ctx).Create(ctx)
 		secret := login.WithWrongPassword(ctx)
 		g := startWithData(ctx, t, ClassOptions{GrowsOnlyWith: login, ExpandSecret: secret})
@@ -71,7 +73,7 @@ var _ = Spec("expansion/secret-wrong", "A wrong password stops the resize, and c
 	})
 
 var _ = Spec("expansion/secret-missing", "An absent Secret is named in an event, and creating it lets the resize finish",
-	Core.Needs(Expansion, NodeExpansion, KnownExpandSecret, GrowthInThisVersion).Slow(), func(ctx SpecContext, t *Target) {
+	Core.Needs(Expansion, NodeExpansion, KnownExpandSecret, GrowthInThisVersion).Follows(NodeExpandSecret).See(secretProposal).Slow(), func(ctx SpecContext, t *Target) {
 		secret := t.ExpandSecret(ctx)
 		g := startWithData(ctx, t, ClassOptions{ExpandSecret: secret})
 		g.resize(ctx)

@@ -13,7 +13,7 @@ import (
 )
 
 var _ = Spec("expansion/secret-changes-nothing-else", "A resize with the secret goes through the same states and events as one without",
-	Core.Needs(CSIDriver, Expansion, NodeExpansion, GrowthWithoutSecret).Slow(), func(ctx SpecContext, t *Target) {
+	Core.Needs(CSIDriver, Expansion, NodeExpansion, GrowthWithoutSecret).Follows(NodeExpandSecret).See(secretProposal).Slow(), func(ctx SpecContext, t *Target) {
 		secret := t.Secret(ctx)
 		plain, withSecret := startWithData(ctx, t, ClassOptions{}), startWithData(ctx, t, ClassOptions{ExpandSecret: secret})
 		plain.resize(ctx)

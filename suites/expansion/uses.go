@@ -14,7 +14,7 @@ import (
 const luksMagic = "LUKS\xba\xbe"
 
 var _ = Spec("expansion/luks-filesystem", "A LUKS volume grows online with its passphrase, and not without",
-	Core.Needs(Expansion, NodeExpansion, Inspection).Slow(), func(ctx SpecContext, t *Target) {
+	Core.Needs(Expansion, NodeExpansion, Inspection).Follows(NodeExpandSecret).See(secretProposal).Slow(), func(ctx SpecContext, t *Target) {
 		passphrase := t.Secret(ctx)
 		secret := passphrase
 		if t.Has(NodeExpandSecret) {
@@ -47,7 +47,7 @@ var _ = Spec("expansion/luks-filesystem", "A LUKS volume grows online with its p
 	})
 
 var _ = Spec("expansion/backend-check", "The driver asks its backend for the true size with the secret, and grows only once it agrees",
-	Core.Needs(Expansion, NodeExpansion, Inspection).Slow(), func(ctx SpecContext, t *Target) {
+	Core.Needs(Expansion, NodeExpansion, Inspection).Follows(NodeExpandSecret).See(secretProposal).Slow(), func(ctx SpecContext, t *Target) {
 		login := t.Secret(ctx)
 		g := startWithData(ctx, t, ClassOptions{GrowsOnlyWith: login, ExpandSecret: login})
 		letGrow := g.backend.HoldGrowth(ctx)

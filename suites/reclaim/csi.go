@@ -2,6 +2,7 @@ package reclaim
 
 import (
 	"crypto/rand"
+	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
 var csiSize = resource.MustParse("1Gi")
@@ -58,7 +60,7 @@ var _ = Spec("reclaim/csi-retain", "With policy Retain, a provisioned volume's d
 	})
 
 var _ = Spec("reclaim/csi-static-delete", "A hand-made CSI volume with policy Delete is left to its driver, and never marked Failed",
-	InTheField, func(ctx SpecContext, t *Target) {
+	InTheField.Meets(StaticCSIDelete), func(ctx SpecContext, t *Target) {
 		release := func(source corev1.PersistentVolumeSource) *Volume {
 			GinkgoHelper()
 			claim := t.UnservedVolume(ctx, source).Claim(ctx)
@@ -68,7 +70,7 @@ var _ = Spec("reclaim/csi-static-delete", "A hand-made CSI volume with policy De
 			return volume
 		}
 		By("releasing a hand-made volume of a driver that is not there, so that it keeps whatever phase it is given")
-		volume := release(corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: "absent.claimcheck.invalid", VolumeHandle: "none"}})
+		volume := release(inside.Unserved())
 
 		By("releasing an nfs volume after it, whose failure shows that the controller has dealt with both")
 		control := release(corev1.PersistentVolumeSource{NFS: &corev1.NFSVolumeSource{Server: "absent.claimcheck.invalid", Path: "/"}})
@@ -78,4 +80,53 @@ var _ = Spec("reclaim/csi-static-delete", "A hand-made CSI volume with policy De
 		Expect(last).To(Or(HavePhase(corev1.VolumeReleased), HavePhase(corev1.VolumeFailed)))
 		t.Judge(StaticCSIDelete, last.Status.Phase == corev1.VolumeFailed)
 		t.Observe("a released, hand-made CSI volume with policy Delete is " + string(last.Status.Phase))
+	})
+
+var _ = Spec("reclaim/csi-policy-change", "A policy patched from Delete to Retain is honoured",
+	InTheField.Needs(CSIDriver).Slow(), func(ctx SpecContext, t *Target) {
+		By("writing to a volume with policy Delete, and patching it to Retain")
+		class := t.Class(ctx, ClassOptions{})
+		claim, control := t.Claim(ctx, class, t.Size(csiSize)), t.Claim(ctx, class, t.Size(csiSize))
+		pod, controlPod := t.RunPod(ctx, claim), t.RunPod(ctx, control)
+		volume, controlVolume := claim.Volume(ctx), control.Volume(ctx)
+		data := pod.WriteRandom(ctx)
+		volume.SetPolicy(ctx, corev1.PersistentVolumeReclaimRetain)
+
+		By("releasing it, and then an unpatched one whose going shows that the provisioner has acted")
+		pod.Delete(ctx)
+		controlPod.Delete(ctx)
+		claim.Delete(ctx)
+		Await(ctx, volume.Attachments).Should(BeEmpty())
+		control.Delete(ctx)
+		controlVolume.AwaitGone(ctx)
+		Await(ctx, volume.Get).Should(And(HavePhase(corev1.VolumeReleased), BeLive()))
+		volume.ExpectKept(ctx)
+
+		By("reading the data through a new claim")
+		again := claim.RecreateFor(ctx, volume)
+		volume.SetClaimUID(ctx, again.UID)
+		Expect(t.RunPod(ctx, again).Read(ctx)).To(Equal(data))
+		t.Observe("a volume patched to Retain outlives its claim, with its data")
+	})
+
+var _ = Spec("reclaim/csi-volume-deleted-first", "Deleting the volume object before its claim does not leak the backend's volume",
+	InTheField.Needs(CSIDriver, VolumeList).See("https://github.com/kubernetes-csi/external-provisioner/issues/546"), func(ctx SpecContext, t *Target) {
+		const finalizer = "external-provisioner.volume.kubernetes.io/finalizer"
+		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{}), t.Size(csiSize))
+		pod := t.RunPod(ctx, claim)
+		volume := claim.Volume(ctx)
+		// Going on would leave storage behind that nothing can remove.
+		if !t.Offers(Inspection) && !slices.Contains(Now(ctx, volume.Get).Finalizers, finalizer) {
+			t.Unsupported("needs a provisioner that guards its volumes with " + finalizer + "; use csi-provisioner v5 or later, since this one would leak the volume")
+		}
+		volume.ExpectKept(ctx)
+		pod.Delete(ctx)
+
+		By("deleting the volume object, and then the claim")
+		volume.StartDeleting(ctx)
+		Expect(Now(ctx, volume.Get)).To(BeTerminating(finalizer))
+		claim.Delete(ctx)
+		volume.AwaitGone(ctx)
+		Await(ctx, volume.Backend().Exists).Should(BeFalse(), "the backend should no longer have volume %s", volume.Name)
+		t.Observe("the backend's volume is removed although its object was deleted first")
 	})

@@ -5,6 +5,8 @@ go 1.26.8
 tool (
 	github.com/kubernetes-csi/external-provisioner/v6/cmd/csi-provisioner
 	github.com/kubernetes-csi/external-resizer/v2/cmd/csi-resizer
+	github.com/kubernetes-csi/external-snapshotter/v8/cmd/csi-snapshotter
+	github.com/kubernetes-csi/external-snapshotter/v8/cmd/snapshot-controller
 	github.com/kubernetes-csi/node-driver-registrar/cmd/csi-node-driver-registrar
 )
 
@@ -55,6 +57,7 @@ require (
 	github.com/kubernetes-csi/external-provisioner/v6 v6.4.1 // indirect
 	github.com/kubernetes-csi/external-resizer/v2 v2.3.1 // indirect
 	github.com/kubernetes-csi/external-snapshotter/client/v8 v8.6.0 // indirect
+	github.com/kubernetes-csi/external-snapshotter/v8 v8.7.1 // indirect
 	github.com/kubernetes-csi/node-driver-registrar v1.3.1-0.20261123145223-94d9281501c9 // indirect
 	github.com/kylelemons/godebug v1.1.0 // indirect
 	github.com/miekg/dns v1.1.73 // indirect

@@ -1,0 +1,63 @@
+package cluster
+
+import (
+	"fmt"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+
+	"github.com/claimcheck/claimcheck/driver"
+	kindconfig "github.com/claimcheck/claimcheck/kind-config"
+)
+
+func baseConfig() (config v1alpha4.Cluster, err error) {
+	text, err := kindconfig.Files.ReadFile("cluster.yaml")
+	if err == nil {
+		err = yaml.Unmarshal(text, &config)
+	}
+	return config, err
+}
+
+// zones says which zone each node is in, whether or not the profile lets its labels say so.
+func (c Cluster) zones() (map[string]string, error) {
+	config, err := baseConfig()
+	if err != nil {
+		return nil, err
+	}
+	zones := map[string]string{}
+	for i, node := range c.nodes() {
+		zones[string(node)] = config.Nodes[i].Labels[corev1.LabelTopologyZone]
+	}
+	return zones, nil
+}
+
+func (c Cluster) kindConfig(options Options, store string) ([]byte, error) {
+	config, err := baseConfig()
+	if err != nil {
+		return nil, err
+	}
+	profile := options.Profile
+	config.Name, config.Nodes = c.Name, config.Nodes[:len(c.nodes())]
+	config.FeatureGates = profile.Gates(options.Version)
+	for i := range config.Nodes {
+		config.Nodes[i].Image = options.Images.Node
+		config.Nodes[i].ExtraMounts = []v1alpha4.Mount{{HostPath: store, ContainerPath: driver.StorePath}}
+		if profile.StandIns {
+			config.Nodes[i].Labels = nil
+		}
+	}
+	setFlag := func(component, flag string, values []string) {
+		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches,
+			fmt.Sprintf("{kind: ClusterConfiguration, %s: {extraArgs: {%s: %q}}}", component, flag, strings.Join(values, ",")))
+	}
+	if len(profile.Admission) > 0 {
+		// The flag replaces kubeadm's own choice.
+		setFlag("apiServer", "enable-admission-plugins", append([]string{"NodeRestriction"}, profile.Admission...))
+	}
+	if len(profile.ControllerManagerGates) > 0 {
+		setFlag("controllerManager", "feature-gates", profile.ControllerManagerGates)
+	}
+	return yaml.Marshal(config)
+}

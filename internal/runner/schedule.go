@@ -1,0 +1,27 @@
+package runner
+
+import (
+	"golang.org/x/sync/errgroup"
+
+	"github.com/claimcheck/claimcheck/internal/catalog"
+)
+
+// schedule runs up to procs specs at once, and then, one by one, those that have to be alone.
+func schedule(specs []catalog.Spec, procs int, run func(catalog.Spec)) {
+	var together errgroup.Group
+	together.SetLimit(procs)
+	for _, spec := range specs {
+		if !spec.Alone {
+			together.Go(func() error {
+				run(spec)
+				return nil
+			})
+		}
+	}
+	_ = together.Wait()
+	for _, spec := range specs {
+		if spec.Alone {
+			run(spec)
+		}
+	}
+}

@@ -1,0 +1,53 @@
+// Package attach holds the specs on attaching and detaching.
+package attach
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/suites/internal/inside"
+)
+
+// detachTime is three times the limit that the controller had before v1.17.
+const detachTime = 30 * time.Second
+
+// controllerSays reads the controller manager's lines on a volume. Its retries hide a timeout from the API.
+func controllerSays(ctx SpecContext, handle string) func(context.Context) ([]string, error) {
+	GinkgoHelper()
+	pods, name := inside.API(ctx).CoreV1().Pods(metav1.NamespaceSystem), string(inside.ControllerManager)+"-"+string(inside.ControlPlane(ctx))
+	since := metav1.NewTime(CurrentSpecReport().StartTime)
+	return func(ctx context.Context) ([]string, error) {
+		log, err := pods.GetLogs(name, &corev1.PodLogOptions{SinceTime: &since}).DoRaw(ctx)
+		return slices.DeleteFunc(strings.Split(string(log), "\n"), func(line string) bool { return !strings.Contains(line, handle) }), err
+	}
+}
+
+var _ = Spec("attach/slow-detach", "A detach that takes 30 s completes without the controller timing out",
+	ChangedIn117.Needs(Attachment, inside.ReferenceDriver).SeePull(84321).Slow(), func(ctx SpecContext, t *Target) {
+		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{}), resource.MustParse("1Gi"))
+		pod := t.RunPod(ctx, claim)
+		volume := claim.Volume(ctx)
+		handle := inside.Handle(ctx, volume)
+
+		By("deleting the pod, with the driver slow to detach")
+		Expect(inside.Driver(ctx).Delay(ctx, handle, "ControllerUnpublishVolume", detachTime)).To(Succeed())
+		pod.Delete(ctx)
+		Await(ctx, volume.Attachments).WithTimeout(detachTime + inside.Cluster(ctx).Scale.Of(2*time.Minute)).WithPolling(time.Second).Should(BeEmpty())
+		Expect(Now(ctx, inside.Calls(volume, "ControllerUnpublishVolume"))).To(ContainElement(HaveField("Took", BeNumerically(">=", detachTime))))
+		Expect(Now(ctx, volume.Backend().Get).AttachedTo).To(BeEmpty())
+
+		By("reading the controller manager's log")
+		said := controllerSays(ctx, handle)
+		Await(ctx, said).WithPolling(time.Second).Should(ContainElement(ContainSubstring("DetachVolume.Detach succeeded")))
+		Expect(Now(ctx, said)).NotTo(ContainElement(MatchRegexp(`(?i)Detach failed|timeout|timed out`)))
+		t.Observe("the controller waits out a detach of 30 s, with no timeout")
+	})

@@ -1,0 +1,56 @@
+package binding
+
+import (
+	"context"
+	"fmt"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/versions"
+	"github.com/claimcheck/claimcheck/suites/internal/inside"
+)
+
+const newestDefaultClass = Feature(versions.NewestDefaultClass)
+
+var _ = Spec("binding/two-default-classes", "Of two default classes, a claim gets the newest",
+	InTheField.Needs(inside.ReferenceDriver, ClusterWide).Follows(newestDefaultClass).SeePull(110559), func(ctx SpecContext, t *Target) {
+		claims := inside.API(ctx).CoreV1().PersistentVolumeClaims(t.Namespace())
+		classless := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: "classless"}, Spec: Now(ctx, t.IdleClaim(ctx).Get).Spec}
+		classless.Spec.StorageClassName = nil
+		admit := func(ctx context.Context) (*corev1.PersistentVolumeClaim, error) {
+			return claims.Create(ctx, classless, inside.DryRun)
+		}
+		if class := Now(ctx, admit).Spec.StorageClassName; class != nil {
+			t.Unsupported("needs a cluster with no default class, and " + *class + " is one; take its annotation off")
+		}
+		newDefault := func() string {
+			return t.Class(ctx, ClassOptions{Change: func(class *storagev1.StorageClass) {
+				class.Annotations = map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}
+			}})
+		}
+		getClass := func(name string) OmegaMatcher { return HaveField("Spec.StorageClassName", HaveValue(Equal(name))) }
+
+		By("making one class the default")
+		Await(ctx, admit).Should(getClass(newDefault()))
+		// A class's age is in whole seconds, and a tie would go to the first by name.
+		firstSeen := Now(ctx, admit).CreationTimestamp.Time
+		Await(ctx, admit).Should(HaveField("ObjectMeta.CreationTimestamp.Time", BeTemporally(">", firstSeen)))
+
+		By("making a second one")
+		newest := newDefault()
+		if !t.Has(newestDefaultClass) {
+			Await(ctx, func(ctx context.Context) (string, error) {
+				_, err := admit(ctx)
+				return fmt.Sprint(err), nil
+			}).Should(ContainSubstring("2 default StorageClasses were found"))
+			t.Observe("with two default classes, a claim that names none is refused")
+			return
+		}
+		Await(ctx, admit).Should(getClass(newest))
+		t.Observe("with two default classes, a claim that names none gets the newest")
+	})

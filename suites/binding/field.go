@@ -1,0 +1,106 @@
+package binding
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+
+	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/versions"
+	"github.com/claimcheck/claimcheck/suites/internal/inside"
+)
+
+var _ = Spec("binding/pod-stopped-before-repair", "Stopping the pod of a misbound claim destroys the volume, unless it is patched to Retain first",
+	InTheField.Needs(Attachment).Slow(), func(ctx SpecContext, t *Target) {
+		doomed, saved := startUsing(ctx, t), startUsing(ctx, t)
+		doomed.misbind(ctx)
+		claim := saved.misbind(ctx)
+
+		By("patching one volume to Retain, and stopping both pods")
+		saved.volume.SetPolicy(ctx, corev1.PersistentVolumeReclaimRetain)
+		saved.pod.Delete(ctx)
+		doomed.pod.Delete(ctx)
+		// Without a bound claim, this is left to a sweep that runs once a minute.
+		Await(ctx, saved.volume.Attachments).WithPolling(time.Second).Should(BeEmpty())
+		doomed.volume.AwaitGone(ctx)
+		if t.Offers(VolumeList) {
+			Await(ctx, doomed.volume.Backend().Exists).Should(BeFalse(), "the backend should no longer have volume %s", doomed.volume.Name)
+		}
+
+		By("repairing the retained one")
+		saved.volume.ExpectKept(ctx)
+		saved.volume.SetClaimUID(ctx, claim.UID)
+		Expect(t.RunPod(ctx, claim).Read(ctx)).To(Equal(saved.data))
+		t.Observe("with Delete the volume goes with the pod, and with Retain it can still be repaired")
+	})
+
+var _ = Spec("binding/stale-claim-ref", "A claim that names a Released volume stays Pending until claimRef is patched",
+	InTheField, func(ctx SpecContext, t *Target) {
+		u := startUsing(ctx, t)
+		By("releasing the volume with policy Retain")
+		u.volume.SetPolicy(ctx, corev1.PersistentVolumeReclaimRetain)
+		u.pod.Delete(ctx)
+		u.claim.Delete(ctx)
+		Await(ctx, u.volume.Get).Should(HavePhase(corev1.VolumeReleased))
+
+		By("creating the claim again with its volumeName, and without bind-completed")
+		claim := u.claim.RecreateFor(ctx, u.volume)
+		t.AwaitBinder(ctx)
+		Expect(Now(ctx, claim.Get)).To(HavePhase(corev1.ClaimPending))
+		Expect(Now(ctx, u.volume.Get)).To(NameClaim(u.claim))
+
+		By("pointing the volume at the new claim")
+		u.volume.SetClaimUID(ctx, claim.UID)
+		Expect(t.RunPod(ctx, claim).Read(ctx)).To(Equal(u.data))
+		t.Observe("the recreated claim is Pending, not Lost, and patching claimRef.uid binds it")
+	})
+
+var _ = Spec("binding/volume-lost", "A bound claim whose volume object is removed is Lost",
+	InTheField.Needs(CSIDriver), func(ctx SpecContext, t *Target) {
+		u := startUsing(ctx, t)
+		u.volume.SetPolicy(ctx, corev1.PersistentVolumeReclaimRetain)
+		u.pod.Delete(ctx)
+		Await(ctx, u.volume.Attachments).Should(BeEmpty())
+
+		By("removing the volume object from under its claim")
+		spare := u.volume.CopyByHand(ctx)
+		u.volume.ForceDelete(ctx)
+		Await(ctx, u.claim.Get).Should(HavePhase(corev1.ClaimLost))
+		Await(ctx, u.claim.Events).Should(HaveEvent("ClaimLost", "bound claim has lost its PersistentVolume"))
+
+		By("reading the data through a copy of the object")
+		Expect(t.RunPod(ctx, spare.Claim(ctx)).Read(ctx)).To(Equal(u.data))
+		t.Observe("the claim is Lost, and the storage keeps its data")
+	})
+
+const terminatingClaimUnmount = Issue(versions.TerminatingClaimUnmount)
+
+var _ = Spec("binding/terminating-claim-kubelet-restart", "A kubelet restart leaves mounted the volume of a running pod whose claim is Terminating",
+	InTheField.Needs(CSIDriver).Disruptive().Meets(terminatingClaimUnmount), func(ctx SpecContext, t *Target) {
+		By("running two pods on a node, and deleting the claim of one")
+		node, class := inside.Worker(ctx), t.Class(ctx, ClassOptions{})
+		claim, controlClaim := t.Claim(ctx, class, t.Size(size)), t.Claim(ctx, class, t.Size(size))
+		control := t.StartPod(ctx, PodOptions{Node: string(node), Claim: controlClaim})
+		pod := t.RunPodOn(ctx, string(node), claim)
+		control.AwaitRunning(ctx)
+		data, controlVolume := pod.WriteRandom(ctx), controlClaim.Volume(ctx)
+		// On the node, since a container keeps a mount of its own.
+		mounts := node.Mounts(string(pod.UID) + "/volumes/kubernetes.io~csi/")
+		Expect(Now(ctx, mounts)).NotTo(BeEmpty())
+		claim.StartDeleting(ctx)
+
+		By("restarting the kubelet without the other pod, whose clean-up shows that it has looked at all volumes")
+		node.WithoutKubelet(ctx, func() { control.ForceDelete(ctx) })
+		Await(ctx, node.Mounts(string(control.UID)+"/volumes/kubernetes.io~csi/")).Should(BeEmpty())
+		Await(ctx, controlVolume.Attachments).Should(BeEmpty())
+
+		unmounted := len(Now(ctx, mounts)) == 0
+		if t.Judge(terminatingClaimUnmount, unmounted); unmounted {
+			t.Observe("the restarted kubelet unmounts the volume from under the running pod")
+			return
+		}
+		Expect(pod.Read(ctx)).To(Equal(data))
+		t.Observe("the volume stays mounted")
+	})

@@ -1,0 +1,135 @@
+// Package driver holds the specs on what every CSI driver has to get right.
+package driver
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/claimcheck/claimcheck/driver/inspect"
+	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/suites/internal/inside"
+)
+
+var size = resource.MustParse("1Gi")
+
+// leave deletes a pod, and sees its node let go of the volume as far as the target shows that.
+func leave(ctx SpecContext, t *Target, pod *Pod, volume *Volume) {
+	GinkgoHelper()
+	pod.Delete(ctx)
+	Await(ctx, volume.Attachments).Should(BeEmpty())
+	if !t.Offers(inside.ReferenceDriver) {
+		return
+	}
+	Expect(Now(ctx, inside.Calls(volume, "NodeUnstageVolume"))).To(ContainElement(HaveField("Node", pod.Node)))
+	Expect(Now(ctx, volume.Backend().Get).AttachedTo).To(BeEmpty(), "the backend should have detached the volume")
+	if t.SeesNodes() {
+		node := inside.Node(pod.Node)
+		for _, staged := range Now(ctx, inside.Calls(volume, "NodeStageVolume")) {
+			Expect(Now(ctx, node.Mounts(staged.StagingPath))).To(BeEmpty(), "the node should have unmounted the volume")
+		}
+		Await(ctx, node.Loops(inside.Handle(ctx, volume))).Should(BeEmpty(), "the node should have let go of the volume's device")
+	}
+}
+
+var _ = Spec("driver/data-survives-restage", "Data survives a full unstage and a move to another node",
+	InTheField.Needs(inside.MovableVolumes).Slow(), func(ctx SpecContext, t *Target) {
+		nodes := inside.Cluster(ctx).NodesSharingVolumes()
+		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{}), t.Size(size))
+
+		By("writing on one node")
+		pod := t.RunPodOn(ctx, nodes[0], claim)
+		Expect(pod.Files(ctx)).To(Or(BeEmpty(), ConsistOf("lost+found")), "a new volume should be empty")
+		volume, data, nested := claim.Volume(ctx), pod.WriteRandom(ctx), pod.WriteRandomTo(ctx, "nested/deep/file")
+		// What is not synced has to be flushed by the unmount.
+		unsynced := pod.Shell(ctx, `head -c 65536 /dev/urandom | tee unsynced | sha256sum`)
+		leave(ctx, t, pod, volume)
+
+		By("reading and writing on another")
+		pod = t.RunPodOn(ctx, nodes[1], claim)
+		Expect(pod.Files(ctx)).To(ContainElements(DataFile, "nested/deep/file", "unsynced"), "the volume should keep its files")
+		Expect(pod.Read(ctx)).To(Equal(data))
+		Expect(pod.ReadFrom(ctx, "nested/deep/file")).To(Equal(nested))
+		Expect(unsynced).To(HavePrefix(string(pod.ReadFrom(ctx, "unsynced"))))
+		data = pod.WriteRandom(ctx)
+		leave(ctx, t, pod, volume)
+
+		By("reading on the first again, which must not serve what it saw before")
+		Expect(t.RunPodOn(ctx, nodes[0], claim).Read(ctx)).To(Equal(data))
+		t.Observe("the data follows the volume to another node and back")
+	})
+
+var _ = Spec("driver/retried-create", "A CreateVolume that timed out and was retried leaves one backend volume",
+	InTheField.Needs(inside.ReferenceDriver).Slow(), func(ctx SpecContext, t *Target) {
+		By("provisioning, with the first answer held back past the provisioner's timeout")
+		// A claim that waits for its pod has a name before it has a call.
+		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{Change: func(class *storagev1.StorageClass) {
+			class.VolumeBindingMode = new(storagev1.VolumeBindingWaitForFirstConsumer)
+		}}), size)
+		name, backend := "pvc-"+string(claim.UID), inside.Driver(ctx)
+		Expect(backend.Delay(ctx, name, "CreateVolume", time.Minute)).To(Succeed())
+		pod := t.RunPod(ctx, claim)
+		Await(ctx, claim.Events).Should(HaveEvent("ProvisioningFailed", "DeadlineExceeded"))
+
+		By("counting the backend's volumes of that name")
+		made := slices.DeleteFunc(Now(ctx, backend.Volumes), func(volume inspect.Volume) bool { return !strings.HasPrefix(volume.Name, name) })
+		Expect(made).To(ConsistOf(HaveField("ID", inside.Handle(ctx, claim.Volume(ctx)))), "the backend should have one volume for the claim")
+		data := pod.WriteRandom(ctx)
+		Expect(pod.Read(ctx)).To(Equal(data))
+		t.Observe("the retry finds the volume that the timed-out call made")
+	})
+
+var _ = Spec("driver/read-only", "A read-only publish is read-only on the node, not only in the container",
+	InTheField.Needs(CSIDriver, inside.NodeAccess), func(ctx SpecContext, t *Target) {
+		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{}), t.Size(size))
+		writeOnNode := func(pod *Pod) error {
+			published := path.Join(inside.KubeletDir, "pods", string(pod.UID), "volumes/kubernetes.io~csi", claim.Volume(ctx).Name, "mount")
+			_, err := inside.Node(pod.Node).Try(ctx, `mountpoint --quiet "$1"; touch "$1/from-node"`, published)
+			return err
+		}
+		By("writing through a read-write publish, in the pod and on the node")
+		pod := t.RunPod(ctx, claim)
+		data := pod.WriteRandom(ctx)
+		Expect(writeOnNode(pod)).To(Succeed())
+		leave(ctx, t, pod, claim.Volume(ctx))
+
+		By("trying the same through a read-only one")
+		pod = t.RunPodWith(ctx, PodOptions{Claim: claim, ReadOnly: true})
+		Expect(pod.Read(ctx)).To(Equal(data))
+		Expect(pod.Shell(ctx, `touch from-pod 2>&1 || true`)).To(ContainSubstring("Read-only file system"))
+		Expect(fmt.Sprint(writeOnNode(pod))).To(ContainSubstring("Read-only file system"), "the publish should be read-only on the node")
+		t.Observe("neither the pod nor the node can write through a read-only publish")
+	})
+
+var _ = Spec("driver/clone", "A claim cloned from another has its data, and is independent of it",
+	InTheField.Needs(VolumeClones).See("https://github.com/kubernetes/enhancements/issues/989").Slow(), func(ctx SpecContext, t *Target) {
+		By("writing to a claim, and cloning it once it is unused")
+		class := t.Class(ctx, ClassOptions{})
+		source := t.Claim(ctx, class, t.Size(size))
+		pod := t.RunPod(ctx, source)
+		volume, data := source.Volume(ctx), pod.WriteRandom(ctx)
+		leave(ctx, t, pod, volume)
+		clone := t.RunPodOn(ctx, pod.Node, t.ClaimWith(ctx, class, volume.Capacity, ClaimOptions{CloneOf: source}))
+		Expect(clone.Files(ctx)).To(ContainElement(DataFile), "the clone should have the source's files")
+		Expect(clone.Read(ctx)).To(Equal(data))
+
+		By("writing to each, side by side")
+		inClone := clone.WriteRandom(ctx)
+		pod = t.RunPodOn(ctx, pod.Node, source)
+		Expect(pod.Read(ctx)).To(Equal(data), "a write to the clone should not reach the source")
+		pod.WriteRandom(ctx)
+
+		By("deleting the source")
+		pod.Delete(ctx)
+		source.Delete(ctx)
+		volume.AwaitGone(ctx)
+		Expect(clone.Replace(ctx).Read(ctx)).To(Equal(inClone), "the clone should owe nothing to its source")
+		t.Observe("a clone starts with its source's data, and then owes nothing to it")
+	})

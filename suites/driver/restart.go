@@ -1,0 +1,98 @@
+package driver
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/space"
+	"github.com/claimcheck/claimcheck/suites/internal/inside"
+)
+
+// killDriver deletes the driver's pods with next to no grace, and waits until as many new ones are ready.
+func killDriver(ctx SpecContext) {
+	GinkgoHelper()
+	api, groups := inside.API(ctx).CoreV1(), inside.Cluster(ctx).Config.DriverPods
+	list := func(ctx context.Context) (pods []corev1.Pod, err error) {
+		for _, group := range groups {
+			found, err := api.Pods(group.Namespace).List(ctx, metav1.ListOptions{LabelSelector: group.Selector})
+			if err != nil {
+				return nil, err
+			}
+			pods = append(pods, slices.DeleteFunc(found.Items, func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded })...)
+		}
+		return pods, nil
+	}
+	old := Now(ctx, list)
+	Expect(old).NotTo(BeEmpty(), "driverPods in the driver config should select the driver's pods")
+	for _, pod := range old {
+		options := space.Exactly(pod.UID)
+		options.GracePeriodSeconds = new(int64(1))
+		Expect(api.Pods(pod.Namespace).Delete(ctx, pod.Name, options)).To(Succeed())
+	}
+	Await(ctx, func(ctx context.Context) (awaited []string, err error) {
+		pods, err := list(ctx)
+		for _, pod := range pods {
+			if pod.DeletionTimestamp != nil || !kube.PodReady(&pod) {
+				awaited = append(awaited, kube.Summarize(&pod))
+			}
+		}
+		if len(pods) < len(old) {
+			awaited = append(awaited, fmt.Sprintf("%d pods of %d", len(pods), len(old)))
+		}
+		return awaited, err
+	}).Should(BeEmpty(), "the driver's pods should come back")
+}
+
+var _ = Spec("driver/survives-restart", "After the driver's pods are killed, running pods keep their data, and mount, expand and delete work",
+	InTheField.Needs(CSIDriver, inside.DriverPods).Disruptive(), func(ctx SpecContext, t *Target) {
+		By("writing to two volumes, and leaving one in use")
+		class, start := t.Class(ctx, ClassOptions{UsualExpandSecret: true}), t.SizeWithRoom(size)
+		used, idle := t.Claim(ctx, class, start), t.Claim(ctx, class, start)
+		writer := t.StartPod(ctx, PodOptions{Claim: idle})
+		pod := t.RunPod(ctx, used)
+		data, idleData := pod.WriteRandom(ctx), writer.AwaitRunning(ctx).WriteRandom(ctx)
+		volume := used.Volume(ctx)
+		quota := pod.HasQuota(ctx, volume.Capacity)
+		leave(ctx, t, writer, idle.Volume(ctx))
+
+		By("killing the driver's pods")
+		killDriver(ctx)
+		Expect(pod.Read(ctx)).To(Equal(data))
+		data = pod.WriteRandom(ctx)
+
+		By("mounting the idle volume")
+		Expect(t.RunPod(ctx, idle).Read(ctx)).To(Equal(idleData))
+
+		if t.Offers(Expansion) && t.Offers(GrowthInThisVersion) {
+			By("growing the used one")
+			larger := t.Size(*resource.NewQuantity(2*volume.Capacity.Value(), resource.BinarySI))
+			used.Resize(ctx, larger)
+			pod.PromptKubelet(ctx)
+			Await(ctx, used.Get).Should(HaveFinishedResizing())
+			if quota {
+				pod.ExpectFilesystemOf(ctx, used.Volume(ctx).Capacity)
+			}
+		} else {
+			t.Remark("the driver cannot grow volumes here, so that was not tried after the restart")
+		}
+		Expect(pod.Read(ctx)).To(Equal(data))
+		pod.ExpectUndisturbed(ctx)
+
+		By("deleting it")
+		leave(ctx, t, pod, volume)
+		used.Delete(ctx)
+		volume.AwaitGone(ctx)
+		if t.Offers(VolumeList) {
+			Await(ctx, volume.Backend().Exists).Should(BeFalse(), "the backend should no longer have volume %s", volume.Name)
+		}
+		t.Observe("a restarted driver leaves running pods alone, and goes on with its earlier volumes")
+	})

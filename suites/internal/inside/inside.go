@@ -1,0 +1,77 @@
+// Package inside lets claimcheck's own specs look behind the fixtures: at the version table,
+// the API as a whole, and the nodes. It is apart so that none of this becomes a promise to importers.
+package inside
+
+import (
+	"context"
+
+	. "github.com/onsi/ginkgo/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/claimcheck/claimcheck/driver/inspect"
+	"github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/catalog"
+	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/target"
+)
+
+// The needs that only these specs have.
+const (
+	NodeAccess      = fixtures.Need(catalog.NodeAccess)
+	ReferenceDriver = fixtures.Need(catalog.ReferenceDriver)
+	DriverPods      = fixtures.Need(catalog.DriverPods)
+	Topology        = fixtures.Need(catalog.Topology)
+	MovableVolumes  = fixtures.Need(catalog.MovableVolumes)
+	VolumeLimit     = fixtures.Need(catalog.VolumeLimit)
+	VolumeStats     = fixtures.Need(catalog.VolumeStats)
+	KubeletMetrics  = fixtures.Need(catalog.KubeletMetrics)
+	ClusterRoles    = fixtures.Need(catalog.ClusterRoles)
+	SetScaling      = fixtures.Need(catalog.SetScaling)
+)
+
+// DryRun takes an object through admission and validation, and stores nothing.
+var DryRun = metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
+
+// Cluster is what is known of the running spec's cluster.
+func Cluster(ctx context.Context) target.Target {
+	GinkgoHelper()
+	return fixtures.Now(ctx, target.Current)
+}
+
+// API is a client for that cluster. What is created with it is not cleaned up.
+func API(ctx context.Context) *kube.Client {
+	GinkgoHelper()
+	cluster := Cluster(ctx)
+	return fixtures.Now(ctx, func(context.Context) (*kube.Client, error) { return kube.Connect(cluster.Kubeconfig, cluster.Context) })
+}
+
+// Driver asks the reference driver.
+func Driver(ctx context.Context) *inspect.Client {
+	GinkgoHelper()
+	return inspect.NewClient(API(ctx))
+}
+
+// Handle is a CSI volume's ID.
+func Handle(ctx context.Context, volume *fixtures.Volume) string {
+	GinkgoHelper()
+	return fixtures.Now(ctx, volume.Get).Spec.CSI.VolumeHandle
+}
+
+// Calls reads the calls to one method that the driver has answered with success.
+func Calls(volume *fixtures.Volume, method string) func(context.Context) ([]inspect.Call, error) {
+	return func(ctx context.Context) (chosen []inspect.Call, err error) {
+		calls, err := volume.Backend().Calls(ctx)
+		for _, call := range calls {
+			if call.Method == method && call.Code == "OK" {
+				chosen = append(chosen, call)
+			}
+		}
+		return chosen, err
+	}
+}
+
+// Unserved is the source of a volume that no driver answers for, so that only the control plane acts on it.
+func Unserved() corev1.PersistentVolumeSource {
+	return corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: "absent.claimcheck.invalid", VolumeHandle: "none"}}
+}

@@ -1,0 +1,62 @@
+package reclaim
+
+import (
+	"context"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/space"
+	"github.com/claimcheck/claimcheck/internal/versions"
+	"github.com/claimcheck/claimcheck/suites/internal/inside"
+)
+
+const recyclerArguments = Issue(versions.RecyclerArguments)
+
+// overflow makes files whose names are a quarter more than the kernel takes as arguments, and shows that they are.
+const overflow = `stack=$(ulimit -s); [ "$stack" != unlimited ] && [ "$stack" -le 24576 ] || stack=24576
+long=$(printf %0240d 0)
+for n in $(seq $((stack * 1024 / 4 * 5 / 4 / 250))); do : >"$long$n"; done
+if /bin/true "$PWD"/* 2>/dev/null; then echo "the names fit on a command line" >&2; exit 1; fi`
+
+var _ = Spec("reclaim/nfs-recycle-many-files", "The built-in recycler empties an export whose file names overflow a command line",
+	InTheField.Needs(NFSExport, ClusterWide).Meets(recyclerArguments).Slow(), func(ctx SpecContext, t *Target) {
+		By("filling an export with long file names")
+		server := t.NFSServer(ctx)
+		server.Shell(ctx, overflow)
+		count := func() string { return server.Shell(ctx, `find . -type f | wc -l`) }
+		before := count()
+		volume := server.Volume(ctx, corev1.PersistentVolumeReclaimRecycle)
+		claim := volume.Claim(ctx)
+		claim.Volume(ctx)
+
+		By("releasing its volume")
+		done := t.TakeRecycler(ctx)
+		claim.Delete(ctx)
+		Await(ctx, volume.Get).Should(Or(HavePhase(corev1.VolumeAvailable), HavePhase(corev1.VolumeFailed)))
+		if Now(ctx, volume.Get).Status.Phase == corev1.VolumeAvailable {
+			done()
+			Expect(count()).To(Equal("0"), "the files that are left")
+			t.Judge(recyclerArguments, false)
+			t.Observe("the recycler empties the export")
+			return
+		}
+
+		By("stopping the controller from trying again")
+		volume.SetPolicy(ctx, corev1.PersistentVolumeReclaimRetain)
+		t.AwaitBinder(ctx)
+		pods, recycler := inside.API(ctx).CoreV1().Pods(metav1.NamespaceDefault), space.RecyclerName(Now(ctx, volume.Get))
+		Await(ctx, func(ctx context.Context) (bool, error) {
+			_, err := pods.Get(ctx, recycler, metav1.GetOptions{})
+			return apierrors.IsNotFound(err), nil
+		}).Should(BeTrue(), "the recycler's pod should go")
+		done()
+		Await(ctx, volume.Events).Should(HaveEvent("VolumeFailedRecycle", "pod failed"))
+		Expect(count()).To(Equal(before), "a command that never started removes no file")
+		t.Judge(recyclerArguments, true)
+		t.Observe("the recycler fails, and leaves every file")
+	})

@@ -1,0 +1,103 @@
+// Package snapshot holds the specs on taking, restoring and deleting snapshots.
+package snapshot
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	. "github.com/claimcheck/claimcheck/fixtures"
+)
+
+const upstream = "https://github.com/kubernetes/enhancements/issues/177"
+
+// source is a claim to which a running pod has written.
+type source struct {
+	class  string
+	claim  *Claim
+	volume *Volume
+	pod    *Pod
+	data   Checksum
+}
+
+func writeSource(ctx SpecContext, t *Target) source {
+	GinkgoHelper()
+	By("writing to a volume")
+	s := source{class: t.Class(ctx, ClassOptions{UsualExpandSecret: true})}
+	s.claim = t.Claim(ctx, s.class, t.SizeWithRoom(resource.MustParse("1Gi")))
+	s.pod = t.RunPod(ctx, s.claim)
+	s.volume, s.data = s.claim.Volume(ctx), s.pod.WriteRandom(ctx)
+	// The file is synced. This adds its folder's entry.
+	s.pod.Shell(ctx, "sync -f .")
+	return s
+}
+
+func (s source) expectRestoredIn(ctx SpecContext, pod *Pod) {
+	GinkgoHelper()
+	Expect(pod.Files(ctx)).To(ContainElement(DataFile), "the restored volume should have the snapshot's files")
+	Expect(pod.Read(ctx)).To(Equal(s.data), "the restored volume should have the data of the snapshot's moment")
+}
+
+var _ = Spec("snapshot/restore", "A claim made from a snapshot holds the data of that moment",
+	ChangedIn117.Needs(VolumeSnapshots).See(upstream), func(ctx SpecContext, t *Target) {
+		s := writeSource(ctx, t)
+		By("taking a snapshot, and writing on")
+		snapshot := s.claim.Snapshot(ctx)
+		later := s.pod.WriteRandom(ctx)
+		s.pod.WriteRandomTo(ctx, "later")
+
+		By("restoring the snapshot beside its source")
+		restored := t.RunPodOn(ctx, s.pod.Node, t.ClaimWith(ctx, s.class, s.volume.Capacity, ClaimOptions{RestoreOf: snapshot}))
+		s.expectRestoredIn(ctx, restored)
+		Expect(restored.Files(ctx)).NotTo(ContainElement("later"))
+
+		By("writing to the restored volume, which leaves the source alone")
+		restored.WriteRandom(ctx)
+		Expect(s.pod.Read(ctx)).To(Equal(later))
+		t.Observe("a restored claim has the data of the snapshot's moment, and no later writes")
+	})
+
+var _ = Spec("snapshot/restore-larger", "Restored into a larger claim, the filesystem has the larger size",
+	InTheField.Needs(VolumeSnapshots).See("https://github.com/kubernetes/kubernetes/issues/94929"), func(ctx SpecContext, t *Target) {
+		s := writeSource(ctx, t)
+		larger := t.Size(*resource.NewQuantity(3*s.volume.Capacity.Value(), resource.BinarySI))
+		if larger.Cmp(s.volume.Capacity) <= 0 {
+			t.Unsupported("needs room for a larger volume; widen sizes in the driver config")
+		}
+		quota := s.pod.HasQuota(ctx, s.volume.Capacity)
+
+		By("restoring a snapshot into a claim of " + larger.String())
+		claim := t.ClaimWith(ctx, s.class, larger, ClaimOptions{RestoreOf: s.claim.Snapshot(ctx)})
+		restored := t.RunPod(ctx, claim)
+		s.expectRestoredIn(ctx, restored)
+		if quota {
+			before := s.pod.FilesystemSize(ctx)
+			restored.ExpectFilesystemOf(ctx, claim.Volume(ctx).Capacity)
+			restored.ExpectRoomFor(ctx, (before+restored.FilesystemSize(ctx))/2, before)
+		}
+		t.Observe("a snapshot restored into a larger claim has its data, and the larger size")
+	})
+
+var _ = Spec("snapshot/deletion-policy", "Delete removes the backend's snapshot, and Retain keeps it",
+	ChangedIn117.Needs(VolumeSnapshots).See(upstream), func(ctx SpecContext, t *Target) {
+		s := writeSource(ctx, t)
+		By("taking a snapshot with each policy")
+		retained, deleted := s.claim.RetainedSnapshot(ctx), s.claim.Snapshot(ctx)
+		if t.Offers(Inspection) {
+			Expect(Now(ctx, deleted.InBackend)).To(BeTrue(), "the backend should hold a snapshot that is ready")
+		}
+
+		By("deleting both, the retained one first, so that the other's going shows that the controllers have acted")
+		retained.Delete(ctx)
+		deleted.Delete(ctx)
+		Await(ctx, deleted.HasContent).Should(BeFalse(), "Delete should remove the VolumeSnapshotContent")
+		Expect(Now(ctx, retained.HasContent)).To(BeTrue(), "Retain should keep the VolumeSnapshotContent")
+		if t.Offers(Inspection) {
+			Expect(Now(ctx, deleted.InBackend)).To(BeFalse(), "Delete should remove the backend's snapshot")
+			Expect(Now(ctx, retained.InBackend)).To(BeTrue(), "Retain should keep the backend's snapshot")
+		} else {
+			t.Remark("the backend's snapshots cannot be listed, so only their VolumeSnapshotContents were checked")
+		}
+		Expect(s.pod.Read(ctx)).To(Equal(s.data))
+		t.Observe("Delete removes the snapshot, and Retain keeps it")
+	})

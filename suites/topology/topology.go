@@ -1,0 +1,95 @@
+// Package topology holds the specs on where a volume is made.
+package topology
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/claimcheck/claimcheck/driver"
+	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/target"
+	"github.com/claimcheck/claimcheck/suites/internal/inside"
+)
+
+var size = resource.MustParse("1Gi")
+
+// zonalClass confines each volume to one place, and to the given one if there is one.
+func zonalClass(ctx SpecContext, t *Target, mode storagev1.VolumeBindingMode, only target.Place) string {
+	GinkgoHelper()
+	return t.Class(ctx, ClassOptions{Change: func(class *storagev1.StorageClass) {
+		class.VolumeBindingMode, class.AllowedTopologies = &mode, nil
+		if class.Provisioner == driver.Name {
+			class.Parameters[driver.ParameterZonal] = "true"
+		}
+		if only != nil {
+			class.AllowedTopologies = []corev1.TopologySelectorTerm{only.Term()}
+		}
+	}})
+}
+
+// expectIn holds the volume's node affinity, and the driver's own record, against the place that was asked for.
+func expectIn(ctx SpecContext, t *Target, volume *Volume, place, other target.Place) {
+	GinkgoHelper()
+	affinity := Now(ctx, volume.Get).Spec.NodeAffinity
+	Expect(place.Suits(affinity)).To(BeTrue(), "the volume should be in %v, and its node affinity is %v", place, affinity)
+	if !t.Offers(inside.ReferenceDriver) {
+		return
+	}
+	zone := place[driver.TopologyKey]
+	Expect(other.Suits(affinity)).To(BeFalse(), "the volume should be in %v alone, and its node affinity is %v", place, affinity)
+	Expect(Now(ctx, inside.Calls(volume, "CreateVolume"))).To(HaveEach(HaveField("Preferred", WithTransform(first, Equal(zone)))))
+	Expect(Now(ctx, volume.Backend().Get).Zone).To(Equal(zone), "the backend's zone")
+}
+
+func first(zones []string) string { return append(zones, "")[0] }
+
+// inBothPlaces keeps a driver that always picks the same zone from passing by luck.
+func inBothPlaces(ctx SpecContext, check func(node string, place, other target.Place)) {
+	GinkgoHelper()
+	cluster := inside.Cluster(ctx)
+	nodes := cluster.NodesApart()
+	for i, node := range nodes {
+		check(node, cluster.Places[node], cluster.Places[nodes[1-i]])
+	}
+}
+
+var _ = Spec("topology/immediate", "allowedTopologies decides where a volume is made, and its pod follows it",
+	ChangedIn117.Needs(inside.Topology).SeePull(83474), func(ctx SpecContext, t *Target) {
+		inBothPlaces(ctx, func(_ string, place, other target.Place) {
+			By("provisioning from a class that allows one of the places in CSINode's keys")
+			claim := t.Claim(ctx, zonalClass(ctx, t, storagev1.VolumeBindingImmediate, place), t.Size(size))
+			volume := claim.Volume(ctx)
+			expectIn(ctx, t, volume, place, other)
+			if t.Offers(inside.ReferenceDriver) {
+				Expect(Now(ctx, inside.Calls(volume, "CreateVolume"))).To(HaveEach(HaveField("Requisite", ConsistOf(place[driver.TopologyKey]))))
+			}
+
+			By("running a pod that may go anywhere")
+			pod := t.RunPod(ctx, claim)
+			Expect(inside.Cluster(ctx).Places[pod.Node].Suits(Now(ctx, volume.Get).Spec.NodeAffinity)).To(BeTrue(), "the pod should run where its volume is")
+			data := pod.WriteRandom(ctx)
+			Expect(pod.Read(ctx)).To(Equal(data))
+		})
+		t.Observe("the volume is made in the allowed zone, gets node affinity, and draws its pod there")
+	})
+
+var _ = Spec("topology/wait-for-consumer", "A claim waits for a pod, and its volume is made in that pod's zone",
+	ChangedIn117.Needs(inside.Topology).SeePull(83474), func(ctx SpecContext, t *Target) {
+		class := zonalClass(ctx, t, storagev1.VolumeBindingWaitForFirstConsumer, nil)
+		inBothPlaces(ctx, func(node string, place, other target.Place) {
+			By("seeing a claim wait")
+			claim := t.Claim(ctx, class, t.Size(size))
+			Await(ctx, claim.Events).Should(HaveEvent("WaitForFirstConsumer"))
+			Expect(Now(ctx, claim.Get)).To(HavePhase(corev1.ClaimPending))
+
+			By("giving it a pod in one place")
+			pod := t.StartPod(ctx, PodOptions{Claim: claim, Node: node})
+			expectIn(ctx, t, claim.Volume(ctx), place, other)
+			data := pod.AwaitRunning(ctx).WriteRandom(ctx)
+			Expect(pod.Read(ctx)).To(Equal(data))
+		})
+		t.Observe("the claim waits for its pod, and the volume is made in the pod's zone")
+	})
