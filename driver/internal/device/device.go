@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -108,4 +109,21 @@ func OpenControl(path string, minor uint32) (*os.File, error) {
 	}
 	defer func() { _ = os.Remove(temporary) }()
 	return os.OpenFile(temporary, os.O_RDWR, 0)
+}
+
+// Numbered returns the device that has the number.
+func Numbered(number uint64) (Block, error) {
+	link, err := os.Readlink(fmt.Sprintf("/sys/dev/block/%d:%d", unix.Major(number), unix.Minor(number)))
+	return Block{Path: "/dev/" + filepath.Base(link), Number: number}, err
+}
+
+// Bytes is the size of the device.
+func (b Block) Bytes() (int64, error) {
+	const sectorBytes = 512
+	text, err := os.ReadFile(fmt.Sprintf("/sys/dev/block/%d:%d/size", unix.Major(b.Number), unix.Minor(b.Number)))
+	if err != nil {
+		return 0, err
+	}
+	sectors, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64)
+	return sectors * sectorBytes, err
 }

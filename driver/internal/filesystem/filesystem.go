@@ -4,8 +4,14 @@
 package filesystem
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
 
+	"github.com/claimcheck/claimcheck/driver/internal/device"
 	"github.com/claimcheck/claimcheck/driver/internal/tool"
 )
 
@@ -40,4 +46,42 @@ func Grow(ctx context.Context, mounted *Mount) error {
 		return tool.Run(ctx, "resize2fs", mounted.Device.Path)
 	}
 	return tool.Run(ctx, "xfs_growfs", "-d", mounted.Path)
+}
+
+// Settle recovers a filesystem that was copied while in use, and makes it fill its device. It may
+// mount it at the path for a moment.
+func Settle(ctx context.Context, block device.Block, kind, path string) error {
+	if kind == Ext4 {
+		// Offline, because that needs no CAP_SYS_RESOURCE.
+		const exitCorrected = 1
+		err := tool.Run(ctx, "e2fsck", "-f", "-p", block.Path)
+		if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != exitCorrected) {
+			return err
+		}
+		return tool.Run(ctx, "resize2fs", block.Path)
+	}
+	if err := MountDevice(block.Path, path, kind, nil); err != nil {
+		return err
+	}
+	return errors.Join(Grow(ctx, &Mount{Path: path, Device: block, Kind: kind}), Unmount(path))
+}
+
+// Probe names the supported filesystem on the device, if there is one.
+func Probe(block device.Block) (string, error) {
+	file, err := block.Open(os.O_RDONLY)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	const extMagicAt = 1080
+	start := make([]byte, extMagicAt+2)
+	switch _, err := io.ReadFull(file, start); {
+	case err != nil:
+		return "", err
+	case bytes.HasPrefix(start, []byte("XFSB")):
+		return XFS, nil
+	case bytes.HasSuffix(start, []byte{0x53, 0xef}):
+		return Ext4, nil
+	}
+	return "", nil
 }

@@ -25,6 +25,7 @@ func Handler(s *store.Store) http.Handler {
 	mux.Handle("GET /"+wire.Calls, reply(b.calls))
 	mux.Handle("GET /"+wire.Volume, reply(b.volume))
 	mux.Handle("GET /"+wire.Volumes, reply(b.volumes))
+	mux.Handle("GET /"+wire.Snapshot, reply(b.snapshot))
 	mux.Handle("POST /"+wire.Contains, http.MaxBytesHandler(reply(b.contains), wire.MaxNeedle))
 	mux.Handle("POST /"+wire.Hold, reply(b.holdGrowth(true)))
 	mux.Handle("POST /"+wire.Unhold, reply(b.holdGrowth(false)))
@@ -91,8 +92,24 @@ func (b backend) describe(id store.ID) (*inspect.Volume, error) {
 	volume := &inspect.Volume{ID: id.String(), BackingBytes: size}
 	if state != nil {
 		volume.CapacityBytes, volume.Encrypted, volume.AttachedTo = state.CapacityBytes, state.Encrypted, state.AttachedTo
+		volume.Name, volume.Zone = state.Name, state.Zone
 	}
 	return volume, nil
+}
+
+// snapshot, like describe, reports one as long as any part of it is on disk.
+func (b backend) snapshot(_ *http.Request, id string) (*inspect.Snapshot, error) {
+	state, err := b.store.Snapshot(id)
+	if err == nil {
+		return &inspect.Snapshot{ID: id, SourceID: state.SourceID, SizeBytes: state.SizeBytes}, nil
+	}
+	if !errors.Is(err, store.ErrNoSnapshot) {
+		return nil, err
+	}
+	if found, err := b.store.HasSnapshotData(id); err != nil || !found {
+		return nil, err
+	}
+	return &inspect.Snapshot{ID: id}, nil
 }
 
 func (b backend) contains(r *http.Request, volumeID string) (bool, error) {

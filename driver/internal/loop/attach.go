@@ -18,8 +18,16 @@ import (
 
 const controlMinor = 237
 
-// Held is an attached loop device. It detaches itself once it is closed and nothing else, such as a
-// mount, has it open; so a process that dies half-way leaks nothing.
+// Mode says how a file is attached.
+type Mode struct {
+	// ReadOnly devices refuse writes, and can share a file with one another.
+	ReadOnly bool
+	// Lasting devices stay until they are detached. It is for those that no mount will hold.
+	Lasting bool
+}
+
+// Held is an attached loop device. Unless it is lasting, it detaches itself once it is closed and
+// nothing else, such as a mount, has it open; so a process that dies half-way leaks nothing.
 type Held struct {
 	device.Block
 	file *os.File
@@ -28,14 +36,25 @@ type Held struct {
 // Close gives up this hold on the device.
 func (h *Held) Close() { _ = h.file.Close() }
 
-// Attach puts a tagged loop device on a file, or returns ErrInUse if the file has one.
-func Attach(ctx context.Context, path, tag string) (*Held, error) {
-	backing, err := os.OpenFile(path, os.O_RDWR, 0)
+// Attach puts a tagged loop device on a file, or returns ErrInUse if the file has one that it
+// cannot share with.
+func Attach(ctx context.Context, path, tag string, mode Mode) (*Held, error) {
+	info := unix.LoopInfo64{}
+	copy(info.File_name[:len(info.File_name)-1], tag)
+	if !mode.Lasting {
+		info.Flags |= unix.LO_FLAGS_AUTOCLEAR
+	}
+	access, lock := os.O_RDWR, int16(unix.F_WRLCK)
+	if mode.ReadOnly {
+		// The kernel makes the device as read-only as the open file.
+		access, lock = os.O_RDONLY, unix.F_RDLCK
+	}
+	backing, err := os.OpenFile(path, access, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = backing.Close() }()
-	if err := claim(backing); err != nil {
+	if err := claim(backing, lock); err != nil {
 		return nil, err
 	}
 	control, err := device.OpenControl("/dev/loop-control", controlMinor)
@@ -45,7 +64,7 @@ func Attach(ctx context.Context, path, tag string) (*Held, error) {
 	defer func() { _ = control.Close() }()
 
 	for {
-		held, err := attachToFree(control, backing, tag)
+		held, err := attachToFree(control, backing, info)
 		if !lostRace(err) {
 			return held, err
 		}
@@ -62,7 +81,7 @@ func lostRace(err error) bool {
 	return errors.Is(err, unix.EBUSY) || errors.Is(err, unix.ENXIO) || errors.Is(err, unix.EAGAIN)
 }
 
-func attachToFree(control, backing *os.File, tag string) (*Held, error) {
+func attachToFree(control, backing *os.File, info unix.LoopInfo64) (*Held, error) {
 	index, err := unix.IoctlRetInt(int(control.Fd()), unix.LOOP_CTL_GET_FREE)
 	if err != nil {
 		return nil, fmt.Errorf("asking for a loop device: %w", err)
@@ -75,16 +94,14 @@ func attachToFree(control, backing *os.File, tag string) (*Held, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := configure(int(file.Fd()), int(backing.Fd()), tag); err != nil {
+	if err := configure(int(file.Fd()), int(backing.Fd()), info); err != nil {
 		_ = file.Close()
 		return nil, fmt.Errorf("attaching %s: %w", block.Path, err)
 	}
 	return &Held{Block: block, file: file}, nil
 }
 
-func configure(loop, backing int, tag string) error {
-	info := unix.LoopInfo64{Flags: unix.LO_FLAGS_AUTOCLEAR}
-	copy(info.File_name[:len(info.File_name)-1], tag)
+func configure(loop, backing int, info unix.LoopInfo64) error {
 	err := unix.IoctlLoopConfigure(loop, &unix.LoopConfig{Fd: uint32(backing), Info: info})
 	if !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.ENOTTY) {
 		return err

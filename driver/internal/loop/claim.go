@@ -20,9 +20,9 @@ var ErrInUse = errors.New("still in use")
 const unusedTimeout = 5 * time.Second
 
 // claim locks the open file. The loop device keeps that very file open, so the lock lasts exactly as
-// long as the device, and no filesystem can be mounted through two devices at once.
-func claim(file *os.File) error {
-	err := unix.FcntlFlock(file.Fd(), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_WRLCK, Len: 1})
+// long as the device, and no filesystem can be written through one device while another has it.
+func claim(file *os.File, kind int16) error {
+	err := unix.FcntlFlock(file.Fd(), unix.F_OFD_SETLK, &unix.Flock_t{Type: kind, Len: 1})
 	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
 		return fmt.Errorf("%s is %w", file.Name(), ErrInUse)
 	}

@@ -22,13 +22,17 @@ func (dmCrypt) Format(ctx context.Context, image Image, passphrase string) error
 }
 
 func (dmCrypt) Open(ctx context.Context, image Image, passphrase string) (device.Block, func(), error) {
-	cipher, err := loop.Attach(ctx, image.Path, image.Tag)
+	cipher, err := loop.Attach(ctx, image.Path, image.Tag, loop.Mode{ReadOnly: image.Mode.ReadOnly})
 	if err != nil {
 		return device.Block{}, nil, err
 	}
 	// From here on the mapping holds the loop device.
 	defer cipher.Close()
-	if err := cryptsetup(ctx, passphrase, "open", "--allow-discards", cipher.Path, image.Tag); err != nil {
+	access := "--allow-discards"
+	if image.Mode.ReadOnly {
+		access = "--readonly"
+	}
+	if err := cryptsetup(ctx, passphrase, "open", access, cipher.Path, image.Tag); err != nil {
 		return device.Block{}, nil, err
 	}
 	mapping, err := findMapping(image)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/driver/internal/device"
 	"github.com/claimcheck/claimcheck/driver/internal/devmapper"
+	"github.com/claimcheck/claimcheck/driver/internal/loop"
 	"github.com/claimcheck/claimcheck/driver/internal/store"
 	"github.com/claimcheck/claimcheck/driver/internal/tool"
 )
@@ -24,6 +25,8 @@ type Image struct {
 	Path string
 	// Tag is unique on the host, and names whatever is made for the image.
 	Tag string
+	// Mode is that of the plaintext device.
+	Mode loop.Mode
 }
 
 // Backend is one way of decrypting.

@@ -38,6 +38,7 @@ type arguments struct {
 	Type       string     `json:"type,omitempty"`
 	Mountpoint string     `json:"mountpoint,omitempty"`
 	Writable   bool       `json:"writable,omitempty"`
+	ReadOnly   bool       `json:"read-only,omitempty"`
 	Growable   bool       `json:"growable,omitempty"`
 	Size       int64      `json:"size,omitempty"`
 }

@@ -66,7 +66,7 @@ func (u *userspace) Open(ctx context.Context, image Image, passphrase string) (d
 			return err
 		}
 		err := m.run("blockdev-add", arguments{
-			Driver: "luks", NodeName: name, KeySecret: name,
+			Driver: "luks", NodeName: name, KeySecret: name, ReadOnly: image.Mode.ReadOnly,
 			File: &arguments{Driver: "file", Filename: image.Path},
 		})
 		if err := errors.Join(err, m.run("object-del", arguments{ID: name})); err != nil {
@@ -74,13 +74,13 @@ func (u *userspace) Open(ctx context.Context, image Image, passphrase string) (d
 		}
 		// An export that is not growable forbids block_resize.
 		return m.run("block-export-add", arguments{
-			Type: "fuse", ID: name, NodeName: name, Mountpoint: export, Writable: true, Growable: true,
+			Type: "fuse", ID: name, NodeName: name, Mountpoint: export, Writable: !image.Mode.ReadOnly, Growable: !image.Mode.ReadOnly,
 		})
 	})
 	if err != nil {
 		return device.Block{}, nil, err
 	}
-	plain, err := loop.Attach(ctx, export, image.Tag)
+	plain, err := loop.Attach(ctx, export, image.Tag, image.Mode)
 	if err != nil {
 		return device.Block{}, nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/claimcheck/claimcheck/driver/internal/device"
 	"github.com/claimcheck/claimcheck/driver/internal/devmapper"
 	"github.com/claimcheck/claimcheck/driver/internal/filesystem"
 	"github.com/claimcheck/claimcheck/driver/internal/loop"
@@ -48,14 +49,6 @@ func release(s *store.Store) error {
 	mounts, mountsErr := filesystem.Mounts()
 	errs := []error{loopsErr, mappingsErr, mountsErr}
 
-	ours := stagedDevices(s, mounts)
-	for _, held := range loops {
-		ours[held.Number] = true
-	}
-	for _, mapping := range mappings {
-		ours[mapping.Number] = true
-	}
-
 	// Exports go before the filesystems on them. An unmount would wait for ever on a helper that is
 	// stuck or dying, whereas on an aborted export its writes fail at once.
 	for _, mounted := range mounts {
@@ -63,24 +56,35 @@ func release(s *store.Store) error {
 			errs = append(errs, filesystem.Abandon(mounted.Path))
 		}
 	}
+
+	ours, raw, folders := stagedDevices(s, mounts)
+	for _, block := range raw {
+		loops = append(loops, loop.Orphan(block)...)
+	}
+	ours = append(ours, loop.Numbers(loops)...)
+	for _, mapping := range mappings {
+		ours = append(ours, mapping.Number)
+	}
+	above, err := loop.Above(ours...)
+	errs = append(errs, err)
+	ours = append(ours, loop.Numbers(above)...)
+
 	for _, mounted := range slices.Backward(mounts) {
-		if ours[mounted.Device.Number] {
+		bound, isNode := mounted.BoundDevice()
+		if slices.Contains(ours, mounted.Device.Number) || slices.Contains(folders, mounted.Path) || isNode && slices.Contains(ours, bound.Number) {
 			errs = append(errs, filesystem.Abandon(mounted.Path))
 		}
 	}
+	errs = append(errs, loop.DetachAll(above))
 	for _, mapping := range mappings {
 		errs = append(errs, devmapper.RemoveWhenUnused(mapping.Name))
 	}
-	for _, held := range loops {
-		errs = append(errs, held.Detach())
-	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, loop.DetachAll(loops))...)
 }
 
 // stagedDevices finds devices by where they are mounted, for those whose helper is dead and whose
-// tag can therefore not be read.
-func stagedDevices(s *store.Store, mounts []filesystem.Mount) map[uint64]bool {
-	devices := map[uint64]bool{}
+// tag can therefore not be read. Folders go by their paths, since their device is the store's own.
+func stagedDevices(s *store.Store, mounts []filesystem.Mount) (withFilesystem []uint64, raw []device.Block, folders []string) {
 	// Damaged state must not stop the rest of the release.
 	ids, _ := s.IDs()
 	for _, id := range ids {
@@ -90,11 +94,19 @@ func stagedDevices(s *store.Store, mounts []filesystem.Mount) map[uint64]bool {
 		}
 		for _, stage := range volume.Stages {
 			for _, mounted := range mounts {
-				if mounted.Path == stage.Path && mounted.Device.Path == stage.Device {
-					devices[mounted.Device.Number] = true
+				if mounted.Path != stage.MountPoint() {
+					continue
+				}
+				if bound, isNode := mounted.BoundDevice(); isNode {
+					raw = append(raw, bound)
+				} else if mounted.Device.Path == stage.Device && !volume.Folder {
+					withFilesystem = append(withFilesystem, mounted.Device.Number)
+				} else if mounted.Device.Path == stage.Device {
+					folders = append(folders, stage.Path)
+					folders = append(folders, stage.Targets...)
 				}
 			}
 		}
 	}
-	return devices
+	return withFilesystem, raw, folders
 }

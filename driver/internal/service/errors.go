@@ -11,6 +11,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/driver/internal/loop"
 	"github.com/claimcheck/claimcheck/driver/internal/luks"
+	"github.com/claimcheck/claimcheck/driver/internal/sparse"
 	"github.com/claimcheck/claimcheck/driver/internal/store"
 )
 
@@ -26,9 +27,9 @@ func answer[T any](response *T, err error) (*T, error) {
 	switch {
 	case errors.Is(err, luks.ErrWrongPassphrase):
 		return nil, wrongCredentials(err.Error())
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, store.ErrNotFound), errors.Is(err, store.ErrNoSnapshot):
 		code = codes.NotFound
-	case errors.Is(err, store.ErrBusy), errors.Is(err, loop.ErrInUse):
+	case errors.Is(err, store.ErrBusy), errors.Is(err, loop.ErrInUse), errors.Is(err, sparse.ErrRestless):
 		code = codes.Aborted
 	case errors.Is(err, unix.ENOSPC), errors.Is(err, unix.EDQUOT):
 		code = codes.ResourceExhausted

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,7 +19,6 @@ import (
 	"github.com/container-storage-interface/spec/lib/go/csi"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
-	"golang.org/x/sys/unix"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -56,6 +56,9 @@ type rig struct {
 	helper     *exec.Cmd
 	controller csi.ControllerClient
 	nodes      map[string]csi.NodeClient
+	// These two take effect in serve.
+	zones pairs
+	limit int
 }
 
 func newRig(t *testing.T) *rig {
@@ -86,10 +89,13 @@ func (r *rig) start() *rig {
 func (r *rig) serve(name string) {
 	node, err := service.NewNode(name, r.store, luks.NewUserspace(r.path("crypt")))
 	r.Expect(err).NotTo(HaveOccurred())
+	identity, controller := service.NewIdentity(), service.NewController(r.store)
+	identity.Topology, controller.Zones, node.Zone = len(r.zones) > 0, r.zones, r.zones[name]
+	controller.VolumeLimit, node.VolumeLimit = r.limit, r.limit
 	listener, err := server.Listen(r.path(name + ".sock"))
 	r.Expect(err).NotTo(HaveOccurred())
 	services := server.Server{
-		Identity: service.NewIdentity(), Controller: service.NewController(r.store), Node: node, NodeName: name,
+		Identity: identity, Controller: controller, Node: node, NodeName: name,
 		Store: r.store, Log: slog.New(slog.NewTextHandler(r.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 	}
 	stopped := make(chan error)
@@ -185,6 +191,12 @@ func (r *rig) loops() (found []string) {
 			found = append(found, name)
 		}
 	}
+	// Views and the kubelet's devices lie on top of those.
+	for _, name := range names {
+		if file := backingFile(name); !slices.Contains(found, name) && (slices.Contains(found, filepath.Base(file)) || strings.HasPrefix(file, r.dir+"/")) {
+			found = append(found, name)
+		}
+	}
 	return found
 }
 
@@ -192,7 +204,7 @@ func (r *rig) expectNothingLeft() {
 	r.t.Helper()
 	r.Expect(r.mounts()).To(BeEmpty())
 	r.Expect(r.loops()).To(BeEmpty())
-	for _, pattern := range []string{"store/volumes/*", "store/images/*", "store/tmp/*", "crypt/claimcheck-*"} {
+	for _, pattern := range []string{"store/volumes/*", "store/images/*", "store/snapshots/*", "store/tmp/*", "crypt/claimcheck-*"} {
 		r.Expect(filepath.Glob(r.path(pattern))).To(BeEmpty())
 	}
 }
@@ -218,117 +230,3 @@ func (r *rig) expectNoSecretsWritten() {
 func failWith(code codes.Code, phrase string) OmegaMatcher {
 	return And(WithTransform(status.Code, Equal(code)), MatchError(ContainSubstring(phrase)))
 }
-
-func capability(kind string, flags ...string) *csi.VolumeCapability {
-	return &csi.VolumeCapability{
-		AccessMode: &csi.VolumeCapability_AccessMode{Mode: csi.VolumeCapability_AccessMode_SINGLE_NODE_WRITER},
-		AccessType: &csi.VolumeCapability_Mount{Mount: &csi.VolumeCapability_MountVolume{FsType: kind, MountFlags: flags}},
-	}
-}
-
-// volume makes the calls of Kubernetes for one volume.
-type volume struct {
-	r          *rig
-	id         string
-	node       string
-	capability *csi.VolumeCapability
-}
-
-func (r *rig) tryCreate(name string, size int64, parameters, secrets pairs) (*volume, error) {
-	response, err := r.controller.CreateVolume(r.ctx, &csi.CreateVolumeRequest{
-		Name: name, CapacityRange: &csi.CapacityRange{RequiredBytes: size}, Parameters: parameters, Secrets: secrets,
-		VolumeCapabilities: []*csi.VolumeCapability{capability("")},
-	})
-	return &volume{r: r, id: response.GetVolume().GetVolumeId(), node: "a", capability: capability("", "discard")}, err
-}
-
-func (r *rig) create(size int64, parameters pairs) *volume {
-	r.t.Helper()
-	v, err := r.tryCreate(rand.Text(), size, parameters, goodSecret)
-	r.Expect(err).NotTo(HaveOccurred())
-	return v
-}
-
-func (v *volume) staging() string { return v.r.path(v.node + "-staging-" + v.id) }
-func (v *volume) target() string  { return v.r.path(v.node + "-target-" + v.id) }
-
-func (v *volume) storeID() store.ID {
-	id, err := store.ParseID(v.id)
-	v.r.Expect(err).NotTo(HaveOccurred())
-	return id
-}
-
-func errorOf[T any](_ T, err error) error { return err }
-
-func (v *volume) attach() error {
-	return errorOf(v.r.controller.ControllerPublishVolume(v.r.ctx, &csi.ControllerPublishVolumeRequest{VolumeId: v.id, NodeId: v.node, VolumeCapability: v.capability}))
-}
-
-func (v *volume) detach() error {
-	return errorOf(v.r.controller.ControllerUnpublishVolume(v.r.ctx, &csi.ControllerUnpublishVolumeRequest{VolumeId: v.id, NodeId: v.node}))
-}
-
-func (v *volume) delete() error {
-	return errorOf(v.r.controller.DeleteVolume(v.r.ctx, &csi.DeleteVolumeRequest{VolumeId: v.id}))
-}
-
-func (v *volume) promise(size int64) error {
-	return errorOf(v.r.controller.ControllerExpandVolume(v.r.ctx, &csi.ControllerExpandVolumeRequest{VolumeId: v.id, CapacityRange: &csi.CapacityRange{RequiredBytes: size}}))
-}
-
-func (v *volume) stage(secrets pairs) error {
-	return errorOf(v.r.nodes[v.node].NodeStageVolume(v.r.ctx, &csi.NodeStageVolumeRequest{VolumeId: v.id, StagingTargetPath: v.staging(), VolumeCapability: v.capability, Secrets: secrets}))
-}
-
-func (v *volume) unstage() error {
-	return errorOf(v.r.nodes[v.node].NodeUnstageVolume(v.r.ctx, &csi.NodeUnstageVolumeRequest{VolumeId: v.id, StagingTargetPath: v.staging()}))
-}
-
-func (v *volume) publish(target string, readOnly bool) error {
-	return errorOf(v.r.nodes[v.node].NodePublishVolume(v.r.ctx, &csi.NodePublishVolumeRequest{VolumeId: v.id, StagingTargetPath: v.staging(), TargetPath: target, VolumeCapability: v.capability, Readonly: readOnly}))
-}
-
-func (v *volume) unpublish(target string) error {
-	return errorOf(v.r.nodes[v.node].NodeUnpublishVolume(v.r.ctx, &csi.NodeUnpublishVolumeRequest{VolumeId: v.id, TargetPath: target}))
-}
-
-// expand sends as little as an old kubelet does.
-func (v *volume) expand(path string, size int64, secrets pairs) error {
-	return errorOf(v.r.nodes[v.node].NodeExpandVolume(v.r.ctx, &csi.NodeExpandVolumeRequest{VolumeId: v.id, VolumePath: path, CapacityRange: &csi.CapacityRange{RequiredBytes: size}, Secrets: secrets}))
-}
-
-// up and down make each call twice, since every call must be idempotent.
-func (v *volume) up() *volume {
-	v.r.t.Helper()
-	v.twice(v.attach, func() error { return v.stage(goodSecret) }, func() error { return v.publish(v.target(), false) })
-	return v
-}
-
-func (v *volume) down() {
-	v.r.t.Helper()
-	v.twice(func() error { return v.unpublish(v.target()) }, v.unstage, v.detach)
-}
-
-func (v *volume) twice(calls ...func() error) {
-	v.r.t.Helper()
-	for _, call := range calls {
-		v.r.Expect(call()).To(Succeed())
-		v.r.Expect(call()).To(Succeed())
-	}
-}
-
-func (v *volume) write() []byte {
-	data := []byte(rand.Text())
-	v.r.Expect(os.WriteFile(filepath.Join(v.target(), "data"), data, 0o600)).To(Succeed())
-	return data
-}
-
-func (v *volume) read() ([]byte, error) { return os.ReadFile(filepath.Join(v.target(), "data")) }
-
-func (v *volume) size() int64 {
-	var stat unix.Statfs_t
-	v.r.Expect(unix.Statfs(v.staging(), &stat)).To(Succeed())
-	return int64(stat.Blocks) * stat.Bsize
-}
-
-func about(size int64) OmegaMatcher { return BeNumerically("~", size-8*mib, 8*mib) }

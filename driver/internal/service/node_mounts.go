@@ -17,8 +17,13 @@ func (n *Node) mountOf(volume *store.Volume, path string) (*filesystem.Mount, er
 		return nil, nil
 	}
 	mounted, err := filesystem.MountAt(path)
-	if err != nil || mounted == nil || mounted.Device.Path != stage.Device {
+	switch {
+	case err != nil || mounted == nil:
 		return nil, err
+	case stage.Block:
+		return asBlockMount(stage, mounted), nil
+	case mounted.Device.Path != stage.Device:
+		return nil, nil
 	}
 	return mounted, nil
 }
@@ -26,17 +31,21 @@ func (n *Node) mountOf(volume *store.Volume, path string) (*filesystem.Mount, er
 // stagedMount returns nil unless the volume is mounted at its staging path.
 func (n *Node) stagedMount(volume *store.Volume) (*filesystem.Mount, error) {
 	if stage := volume.Stages[n.name]; stage != nil {
-		return n.mountOf(volume, stage.Path)
+		return n.mountOf(volume, stage.MountPoint())
 	}
 	return nil, nil
 }
 
-// unmount leaves alone whatever is not this volume.
-func (n *Node) unmount(volume *store.Volume, path string) error {
-	if mounted, err := n.mountOf(volume, path); err != nil || mounted == nil {
-		return err
+// inUseAt is mountOf for a path that may also be a block volume's staging directory.
+func (n *Node) inUseAt(volume *store.Volume, path string) (*filesystem.Mount, error) {
+	if stage := volume.Stages[n.name]; stage != nil && stage.Path == path {
+		path = stage.MountPoint()
 	}
-	return filesystem.Unmount(path)
+	mounted, err := n.mountOf(volume, path)
+	if err == nil && mounted == nil {
+		return nil, status.Errorf(codes.NotFound, "the volume %s is not mounted at %q", volume.ID, path)
+	}
+	return mounted, err
 }
 
 // unmountDeleted serves a volume that was detached by force and deleted while it was mounted. No

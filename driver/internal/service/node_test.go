@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/container-storage-interface/spec/lib/go/csi"
 	"github.com/moby/sys/mountinfo"
 	. "github.com/onsi/gomega"
 	"golang.org/x/sync/errgroup"
@@ -263,4 +264,18 @@ func TestAVolumeWithNoQuotaOrAttachmentIsAFolder(t *testing.T) {
 	v.down()
 	r.Expect(v.delete()).To(Succeed())
 	r.Expect(r.store.IDs()).To(BeEmpty())
+}
+
+func TestStatsFollowUse(t *testing.T) {
+	forKinds(t, []kind{plainXFS}, func(r *rig, k kind) {
+		v := r.createKind(k, gib, nil).up()
+		before, err := v.stats(v.target())
+		r.Expect(before, err).To(HaveExactElements(
+			And(HaveField("Unit", csi.VolumeUsage_BYTES), HaveField("Total", about(gib))), HaveField("Unit", csi.VolumeUsage_INODES)))
+		r.Expect(writeSynced(v.dataFile(v.target()), make([]byte, 8*mib))).To(Succeed())
+		r.Expect(v.stats(v.staging())).To(HaveExactElements(
+			And(HaveField("Used", BeNumerically("~", before[0].Used+8*mib, mib)), HaveField("Available", BeNumerically("~", before[0].Available-8*mib, mib))),
+			HaveField("Used", before[1].Used+1)))
+		r.Expect(errorOf(v.stats(r.dir))).To(failWith(codes.NotFound, "not mounted"))
+	})
 }

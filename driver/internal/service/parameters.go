@@ -14,8 +14,11 @@ import (
 	"github.com/claimcheck/claimcheck/driver/internal/names"
 )
 
+// kubernetesPrefix starts the parameters that the sidecars add.
+const kubernetesPrefix = "csi.storage.k8s.io/"
+
 type parameters struct {
-	encrypted, backendCheck bool
+	encrypted, backendCheck, zonal bool
 	// The rest lets the driver stand in for plainer ones.
 	attach, quota     bool
 	minSize, sizeStep int64
@@ -25,13 +28,13 @@ func parseParameters(given map[string]string) (parameters, error) {
 	parsed := parameters{attach: true, quota: true}
 	flags := map[string]*bool{
 		names.ParameterEncrypted: &parsed.encrypted, names.ParameterBackendCheck: &parsed.backendCheck,
-		names.ParameterAttach: &parsed.attach, names.ParameterQuota: &parsed.quota,
+		names.ParameterAttach: &parsed.attach, names.ParameterQuota: &parsed.quota, names.ParameterZonal: &parsed.zonal,
 	}
 	sizes := map[string]*int64{names.ParameterMinSize: &parsed.minSize, names.ParameterSizeStep: &parsed.sizeStep}
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		flag, size, value := flags[key], sizes[key], given[key]
 		switch {
-		case strings.HasPrefix(key, "csi.storage.k8s.io/"):
+		case strings.HasPrefix(key, kubernetesPrefix):
 		case size != nil:
 			quantity, err := resource.ParseQuantity(value)
 			if err != nil || quantity.Sign() <= 0 || quantity.CmpInt64(maxCapacity) > 0 || quantity.Value()%capacityStep != 0 {

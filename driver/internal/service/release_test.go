@@ -28,11 +28,18 @@ func TestRelease(t *testing.T) {
 			plain := r.create(gib, nil).up()
 			plain.write()
 			r.create(gib, encrypted).up().write()
+			for _, k := range []kind{plainBlock, encryptedBlock} {
+				v := r.createKind(k, gib, nil).up()
+				r.Expect(v.publish(v.target()+"-view", true)).To(Succeed())
+				r.stackLikeTheKubelet(v.target())
+				r.stackLikeTheKubelet(v.target() + "-view")
+			}
+			r.create(gib, pairs{"quota": "false"}).up()
 			pod, err := os.Open(plain.target())
 			r.Expect(err).NotTo(HaveOccurred())
 			t.Cleanup(func() { _ = pod.Close() })
 			devices := r.loops()
-			r.Expect(devices).To(HaveLen(2))
+			r.Expect(devices).To(HaveLen(2 + 2*4))
 			r.Expect(r.helper.Process.Signal(signal)).To(Succeed())
 
 			ctx, cancel := context.WithTimeout(r.ctx, 10*time.Second)
@@ -60,7 +67,7 @@ func TestTagFindsADeviceWhoseFileHasNoName(t *testing.T) {
 	file := r.path("file")
 	r.Expect(os.WriteFile(file, nil, 0o600)).To(Succeed())
 	r.Expect(syscall.Mount(r.store.ImagePath(v.storeID()), file, "", syscall.MS_BIND, "")).To(Succeed())
-	held, err := loop.Attach(r.ctx, file, r.store.Tag(v.storeID()))
+	held, err := loop.Attach(r.ctx, file, r.store.Tag(v.storeID()), loop.Mode{})
 	r.Expect(err).NotTo(HaveOccurred())
 	defer held.Close()
 	r.Expect(filesystem.Abandon(file)).To(Succeed())

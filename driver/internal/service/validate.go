@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/claimcheck/claimcheck/driver/internal/filesystem"
+	"github.com/claimcheck/claimcheck/driver/internal/store"
 )
 
 const (
@@ -39,8 +40,8 @@ func supported(capabilities ...*csi.VolumeCapability) error {
 		return status.Error(codes.InvalidArgument, "a volume capability is required")
 	}
 	for _, capability := range capabilities {
-		if capability.GetMount() == nil {
-			return status.Error(codes.InvalidArgument, "only filesystem volumes are supported")
+		if capability.GetMount() == nil && !isBlock(capability) {
+			return status.Error(codes.InvalidArgument, "the access type must be mount or block")
 		}
 		switch kind := capability.GetMount().GetFsType(); kind {
 		case "", filesystem.XFS, filesystem.Ext4:
@@ -48,12 +49,41 @@ func supported(capabilities ...*csi.VolumeCapability) error {
 			return status.Errorf(codes.InvalidArgument, "the filesystem %q is not supported: use xfs or ext4", kind)
 		}
 		switch mode := capability.GetAccessMode().GetMode(); mode {
-		case csi.VolumeCapability_AccessMode_SINGLE_NODE_WRITER, csi.VolumeCapability_AccessMode_SINGLE_NODE_READER_ONLY:
+		case csi.VolumeCapability_AccessMode_SINGLE_NODE_WRITER, csi.VolumeCapability_AccessMode_SINGLE_NODE_READER_ONLY,
+			csi.VolumeCapability_AccessMode_MULTI_NODE_READER_ONLY:
 		default:
-			return status.Errorf(codes.InvalidArgument, "the access mode %s is not supported: a volume serves one node at a time", mode)
+			return status.Errorf(codes.InvalidArgument, "the access mode %s is not supported: only readers can share a volume between nodes", mode)
 		}
 	}
 	return nil
+}
+
+func isBlock(capability *csi.VolumeCapability) bool { return capability.GetBlock() != nil }
+
+func isShared(capability *csi.VolumeCapability) bool {
+	return capability.GetAccessMode().GetMode() == csi.VolumeCapability_AccessMode_MULTI_NODE_READER_ONLY
+}
+
+func isReadOnly(capability *csi.VolumeCapability) bool {
+	return isShared(capability) || capability.GetAccessMode().GetMode() == csi.VolumeCapability_AccessMode_SINGLE_NODE_READER_ONLY
+}
+
+// suits checks supported capabilities against what the volume is and holds.
+func suits(volume *store.Volume, capabilities ...*csi.VolumeCapability) error {
+	for _, capability := range capabilities {
+		if volume.Folder && isBlock(capability) {
+			return status.Error(codes.InvalidArgument, "a volume with no quota is a folder, and cannot be a block device")
+		}
+		if kind := capability.GetMount().GetFsType(); kind != "" && volume.Filesystem != "" && kind != volume.Filesystem {
+			return status.Errorf(codes.FailedPrecondition, "the volume %s holds %s, not %s", volume.ID, volume.Filesystem, kind)
+		}
+	}
+	return nil
+}
+
+// recode keeps a refusal's words, for a call in which CSI gives it another code.
+func recode(code codes.Code, refusal error) error {
+	return status.Error(code, status.Convert(refusal).Message())
 }
 
 // capacityFor picks a size within the range that is a multiple of the step, if there is one.

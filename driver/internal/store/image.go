@@ -45,7 +45,7 @@ func (s *Store) SizeImage(volume *Volume) (err error) {
 		return os.MkdirAll(s.ImagePath(volume.ID), 0o755)
 	}
 	flags := os.O_WRONLY
-	if volume.Filesystem == "" && !volume.HasLUKSHeader {
+	if volume.Filesystem == "" && !volume.HasLUKSHeader && !volume.Raw {
 		flags |= os.O_CREATE
 	}
 	image, err := os.OpenFile(s.ImagePath(volume.ID), flags, 0o600)

@@ -15,18 +15,21 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/google/renameio/v2"
 )
 
 // Format is the version of the store's files. Newer ones are refused.
-const Format = 1
+const Format = 2
 
 const (
 	identityFile = "store.json"
 	lockFile     = "lock"
 	volumesDir   = "volumes"
 	imagesDir    = "images"
+	snapshotsDir = "snapshots"
 	callsDir     = "calls"
 	nodesDir     = "nodes"
 	tempDir      = "tmp"
@@ -35,6 +38,8 @@ const (
 var (
 	// ErrNotFound means that the store has no such volume.
 	ErrNotFound = errors.New("no such volume")
+	// ErrNoSnapshot means that the store has no such snapshot.
+	ErrNoSnapshot = errors.New("no such snapshot")
 	// ErrNewerFormat means that a later release wrote the file.
 	ErrNewerFormat = errors.New("written by a newer claimcheck")
 
@@ -52,6 +57,9 @@ type identity struct {
 	ID     string `json:"id"`
 }
 
+// record is whatever is kept as a file with a format version.
+type record interface{ identity | Volume | Snapshot }
+
 // Open opens the store in an existing directory, and sets it up if it is new.
 func Open(ctx context.Context, root string) (*Store, error) {
 	root, err := filepath.Abs(root)
@@ -65,13 +73,18 @@ func Open(ctx context.Context, root string) (*Store, error) {
 	}
 	defer unlock()
 
-	if s, err := OpenExisting(root); !errors.Is(err, fs.ErrNotExist) {
-		return s, err
+	s, err := OpenExisting(root)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
 	}
-	for _, dir := range []string{volumesDir, imagesDir, callsDir, nodesDir, tempDir} {
+	// A store of format 1 lacks the snapshots' directory.
+	for _, dir := range []string{volumesDir, imagesDir, snapshotsDir, callsDir, nodesDir, tempDir} {
 		if err := os.MkdirAll(blank.path(dir), 0o755); err != nil {
 			return nil, err
 		}
+	}
+	if s != nil {
+		return s, nil
 	}
 	id := digest(rand.Text())[:12]
 	if err := writeJSON(blank, blank.path(identityFile), identity{Format: Format, ID: id}); err != nil {
@@ -98,6 +111,10 @@ func (s *Store) TagPrefix() string { return "claimcheck-" + s.id + "-" }
 // Tag names a volume's files and devices. Devices belong to the host, which clusters share.
 func (s *Store) Tag(id ID) string { return s.TagPrefix() + id.String() }
 
+// NodeTag names what one node makes for a volume, since readers share both the volume and the
+// kernel. It starts with the volume's Tag.
+func (s *Store) NodeTag(id ID, node string) string { return s.Tag(id) + "-" + digest(node)[:10] }
+
 func (s *Store) path(elements ...string) string {
 	return filepath.Join(append([]string{s.root}, elements...)...)
 }
@@ -108,7 +125,7 @@ func digest(text string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func readJSON[T identity | Volume](path string) (*T, error) {
+func readJSON[T record](path string) (*T, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -133,7 +150,7 @@ func readJSON[T identity | Volume](path string) (*T, error) {
 	return &value, nil
 }
 
-func writeJSON[T identity | Volume](s *Store, path string, value T) error {
+func writeJSON[T record](s *Store, path string, value T) error {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err
@@ -147,4 +164,23 @@ func writeJSON[T identity | Volume](s *Store, path string, value T) error {
 		return err
 	}
 	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// remove deletes the paths in order, after any temporary file that a killed writer left for the ID.
+func (s *Store) remove(id string, paths ...string) error {
+	temporary, err := os.ReadDir(s.path(tempDir))
+	if err != nil {
+		return err
+	}
+	for _, entry := range temporary {
+		if strings.Contains(entry.Name(), id) {
+			paths = slices.Insert(paths, 0, s.path(tempDir, entry.Name()))
+		}
+	}
+	for _, path := range paths {
+		if err := os.RemoveAll(path); err != nil {
+			return err
+		}
+	}
+	return nil
 }

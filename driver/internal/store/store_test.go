@@ -43,7 +43,7 @@ func TestStoresHaveTheirOwnLastingIdentity(t *testing.T) {
 
 func TestNewerFormatsAreRefused(t *testing.T) {
 	g, s := NewWithT(t), open(t, t.TempDir())
-	id, newer := s.IDFor("v"), []byte(`{"format":2,"name":{},"id":7}`)
+	id, newer := s.IDFor("v"), []byte(`{"format":3,"name":{},"id":7}`)
 	g.Expect(os.WriteFile(s.statePath(id), newer, 0o600)).To(Succeed())
 	g.Expect(s.Get(id)).Error().To(MatchError(ErrNewerFormat))
 	g.Expect(os.WriteFile(s.path(identityFile), newer, 0o600)).To(Succeed())

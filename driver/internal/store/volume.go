@@ -26,7 +26,6 @@ type Volume struct {
 	// CapacityBytes is the promised size. The image follows it unless GrowthHeld.
 	CapacityBytes int64 `json:"capacityBytes"`
 	GrowthHeld    bool  `json:"growthHeld,omitempty"`
-	Encrypted     bool  `json:"encrypted,omitempty"`
 	// Folder says that the image is a folder, with no size of its own.
 	Folder   bool  `json:"folder,omitempty"`
 	NoAttach bool  `json:"noAttach,omitempty"`
@@ -34,12 +33,23 @@ type Volume struct {
 	// Login is set on volumes whose growth is checked with the backend.
 	Login *Login `json:"login,omitempty"`
 
-	// These two are saved after formatting and before first use. A volume without them holds no
+	// Source is the ID of the snapshot or volume that this one started as a copy of.
+	Source    string `json:"source,omitempty"`
+	Encrypted bool   `json:"encrypted,omitempty"`
+
+	// These three are saved after formatting and before first use. A volume without them holds no
 	// data, whatever a half-finished format left in the image.
 	HasLUKSHeader bool   `json:"hasLUKSHeader,omitempty"`
 	Filesystem    string `json:"filesystem,omitempty"`
+	// Raw says that the volume has been used as a block device, and may hold anything.
+	Raw bool `json:"raw,omitempty"`
+	// Unsettled says that the filesystem is a copy, which has yet to be recovered and grown.
+	Unsettled bool `json:"unsettled,omitempty"`
 
 	AttachedTo []string `json:"attachedTo,omitempty"`
+	// ReadOnly and Shared describe the present attachments. Only readers can share.
+	ReadOnly bool `json:"readOnly,omitempty"`
+	Shared   bool `json:"shared,omitempty"`
 	// Stages is keyed by node.
 	Stages map[string]*Stage `json:"stages,omitempty"`
 }
@@ -47,10 +57,23 @@ type Volume struct {
 // Stage is a node's use of a volume. It is saved before the work that it describes, so that a
 // retry knows what to undo; only the mount table says whether that work was finished.
 type Stage struct {
-	Path   string `json:"path"`
-	Device string `json:"device,omitempty"`
+	Path         string `json:"path"`
+	Device       string `json:"device,omitempty"`
+	DeviceNumber uint64 `json:"deviceNumber,omitempty"`
+	// Tag is empty in format 1, which used the volume's.
+	Tag      string `json:"tag,omitempty"`
+	Block    bool   `json:"block,omitempty"`
+	ReadOnly bool   `json:"readOnly,omitempty"`
 	// Targets are the paths at which the volume has been published, oldest first.
 	Targets []string `json:"targets,omitempty"`
+}
+
+// MountPoint is the staging path, or for a block volume the device file in that directory.
+func (s *Stage) MountPoint() string {
+	if s.Block {
+		return filepath.Join(s.Path, "device")
+	}
+	return s.Path
 }
 
 // IsAttachedTo reports whether the node may use the volume.
@@ -95,23 +118,7 @@ func (s *Store) With(ctx context.Context, volumeID string, use func(*Volume) err
 
 // Remove deletes a volume. Its state goes last, so that an interrupted removal can be repeated.
 func (s *Store) Remove(id ID) error {
-	// A writer that was killed leaves its temporary file.
-	temporary, err := os.ReadDir(s.path(tempDir))
-	if err != nil {
-		return err
-	}
-	paths := []string{s.ImagePath(id)}
-	for _, entry := range temporary {
-		if strings.Contains(entry.Name(), id.String()) {
-			paths = append(paths, s.path(tempDir, entry.Name()))
-		}
-	}
-	for _, path := range append(paths, s.statePath(id)) {
-		if err := os.RemoveAll(path); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.remove(id.String(), s.ImagePath(id), s.statePath(id))
 }
 
 // IDs lists, in order, every volume that has state or an image.
@@ -129,6 +136,25 @@ func (s *Store) IDs() ([]ID, error) {
 		}
 	}
 	return slices.SortedFunc(maps.Keys(found), func(a, b ID) int { return strings.Compare(a.text, b.text) }), nil
+}
+
+// Attachments counts the volumes that are attached to the node.
+func (s *Store) Attachments(node string) (int, error) {
+	ids, err := s.IDs()
+	if err != nil {
+		return 0, err
+	}
+	count := 0
+	for _, id := range ids {
+		volume, err := s.Get(id)
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return 0, err
+		}
+		if volume != nil && volume.IsAttachedTo(node) {
+			count++
+		}
+	}
+	return count, nil
 }
 
 // StateDir is the directory in which a file changes whenever a volume's state does.

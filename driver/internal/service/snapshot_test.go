@@ -1,0 +1,85 @@
+//go:build linux
+
+package service_test
+
+import (
+	"crypto/rand"
+	"testing"
+
+	"github.com/container-storage-interface/spec/lib/go/csi"
+	. "github.com/onsi/gomega"
+	"golang.org/x/sys/unix"
+	"google.golang.org/grpc/codes"
+)
+
+func (v *volume) asSource() *csi.VolumeContentSource {
+	return &csi.VolumeContentSource{Type: &csi.VolumeContentSource_Volume{Volume: &csi.VolumeContentSource_VolumeSource{VolumeId: v.id}}}
+}
+
+func (v *volume) trySnapshot(name string) (*csi.VolumeContentSource, error) {
+	response, err := v.r.controller.CreateSnapshot(v.r.ctx, &csi.CreateSnapshotRequest{Name: name, SourceVolumeId: v.id})
+	return fromSnapshot(response.GetSnapshot().GetSnapshotId()), err
+}
+
+func fromSnapshot(id string) *csi.VolumeContentSource {
+	return &csi.VolumeContentSource{Type: &csi.VolumeContentSource_Snapshot{Snapshot: &csi.VolumeContentSource_SnapshotSource{SnapshotId: id}}}
+}
+
+func (v *volume) snapshot() *csi.VolumeContentSource {
+	v.r.t.Helper()
+	snapshot, err := v.trySnapshot(rand.Text())
+	v.r.Expect(err).NotTo(HaveOccurred())
+	return snapshot
+}
+
+func (r *rig) deleteSnapshot(snapshot *csi.VolumeContentSource) error {
+	return errorOf(r.controller.DeleteSnapshot(r.ctx, &csi.DeleteSnapshotRequest{SnapshotId: snapshot.GetSnapshot().GetSnapshotId()}))
+}
+
+func TestCopiesOfAVolumeInUse(t *testing.T) {
+	forKinds(t, everyKind, func(r *rig, k kind) {
+		source := r.createKind(k, gib, nil).up()
+		before := source.write()
+		snapshot := source.snapshot()
+		after := source.write()
+		clone := r.createKind(k, gib, source.asSource()).up()
+		r.Expect(clone.read()).To(Equal(after))
+		clone.write()
+		r.Expect(source.read()).To(Equal(after))
+		source.remove()
+
+		restored := r.createKind(k, 3*gib, snapshot)
+		restored.twice(func() error { return r.deleteSnapshot(snapshot) })
+		r.Expect(restored.up().read()).To(Equal(before))
+		r.Expect(restored.size()).To(BeNumerically(">", 3*gib*9/10))
+		var stat unix.Stat_t
+		r.Expect(unix.Stat(r.store.ImagePath(restored.storeID()), &stat)).To(Succeed())
+		r.Expect(stat.Blocks*512).To(BeNumerically("<", 100*mib), "the copy is not sparse")
+		clone.remove()
+		restored.remove()
+		r.expectNothingLeft()
+	})
+}
+
+func TestCopiesThatAreRefused(t *testing.T) {
+	forKinds(t, []kind{plainXFS}, func(r *rig, k kind) {
+		folder := kind{parameters: pairs{"quota": "false"}}
+		source, inFolder := r.createKind(k, 2*gib, nil).up(), r.createKind(folder, gib, nil)
+		refusal := func(k kind, size int64, from *csi.VolumeContentSource) error {
+			return errorOf(r.tryKind(k, "copy", size, from))
+		}
+		for _, from := range []*csi.VolumeContentSource{source.asSource(), source.snapshot()} {
+			r.Expect(refusal(k, gib, from)).To(failWith(codes.OutOfRange, "less than the source"))
+			r.Expect(refusal(kind{parameters: encrypted}, 2*gib, from)).To(failWith(codes.InvalidArgument, "encrypted=false"))
+			r.Expect(refusal(kind{filesystem: "ext4"}, 2*gib, from)).To(failWith(codes.InvalidArgument, "holds xfs"))
+			r.Expect(refusal(folder, 2*gib, from)).To(failWith(codes.InvalidArgument, "folder"))
+		}
+		r.Expect(refusal(k, gib, inFolder.asSource())).To(failWith(codes.InvalidArgument, "folder"))
+		r.Expect(errorOf(inFolder.trySnapshot("s"))).To(failWith(codes.InvalidArgument, "folder"))
+		r.Expect(refusal(kind{parameters: folder.parameters, block: true}, gib, nil)).To(failWith(codes.InvalidArgument, "folder"))
+		itself := &volume{id: r.store.IDFor("copy").String()}
+		r.Expect(refusal(k, gib, itself.asSource())).To(failWith(codes.NotFound, "no such volume"))
+		r.Expect(r.store.IDs()).To(HaveLen(2))
+		r.Expect(r.store.Snapshots()).To(HaveLen(1))
+	})
+}
