@@ -26,9 +26,10 @@ func controllerServers(options Options, s *store.Store, log *slog.Logger) ([]ser
 	servers := options.servers(s, log)
 	limited, unlimited := service.NewController(s), service.NewController(s)
 	limited.Zones, unlimited.Zones, limited.VolumeLimit = options.Zones, options.Zones, options.VolumeLimit
-	servers[0].Controller = limited
+	injection := options.injection(s, log)
+	servers[0].Controller = injection.Controller(limited)
 	for i, other := range options.aliases() {
-		servers[i+1].Controller = other.Controller(unlimited)
+		servers[i+1].Controller = other.Controller(injection.Controller(unlimited))
 	}
 	return servers, nil
 }
@@ -47,9 +48,9 @@ func nodeServers(options Options, s *store.Store, crypt luks.Backend, log *slog.
 	}
 	node.Zone, node.VolumeLimit = options.Zones[options.Node], options.VolumeLimit
 	servers := options.servers(s, log)
-	servers[0].Node = node
+	servers[0].Node = options.injection(s, log).Node(node)
 	for i, other := range options.aliases() {
-		servers[i+1].Node = other.Node(node)
+		servers[i+1].Node = other.Node(servers[0].Node)
 	}
 	return servers, nil
 }
@@ -65,6 +66,10 @@ func (o Options) servers(s *store.Store, log *slog.Logger) []server.Server {
 		})
 	}
 	return servers
+}
+
+func (o Options) injection(s *store.Store, log *slog.Logger) fault.Injection {
+	return fault.Injection{Name: o.Fault, Store: s, Log: log, Zones: o.Zones}
 }
 
 func (o Options) aliases() []alias.Alias {

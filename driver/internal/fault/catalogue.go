@@ -31,7 +31,7 @@ func All() []Fault {
 		{"snapshot-delete-noop", "keeps the backend's snapshot"},
 		{"clone-empty", "clones a volume with no data"},
 		{"snapshot-late", "restores the source volume as it is now, not as it was"},
-		{"unpublish-noop", "reports an unpublish and leaves the mount"},
+		{"detach-noop", "reports a detach and keeps the attachment"},
 	}
 }
 
