@@ -74,7 +74,7 @@ func (c *Controller) ControllerUnpublishVolume(ctx context.Context, req *csi.Con
 		volume.AttachedTo = slices.DeleteFunc(volume.AttachedTo, func(node string) bool {
 			return req.GetNodeId() == "" || node == req.GetNodeId()
 		})
-		return c.store.Put(volume)
+		return c.store.PutEvenIfFull(volume)
 	})
 	return answer(&csi.ControllerUnpublishVolumeResponse{}, absentIsDone(err))
 }

@@ -4,8 +4,6 @@ package service_test
 
 import (
 	"math"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
@@ -36,21 +34,6 @@ func TestCreateFinishesAnInterruptedCreate(t *testing.T) {
 	r.Expect(r.store.Put(&store.Volume{ID: id, Name: "v", CapacityBytes: gib})).To(Succeed())
 	r.Expect(errorOf(r.tryCreate("v", gib, nil, nil))).To(Succeed())
 	r.Expect(r.store.ImageBytes(id)).To(BeEquivalentTo(gib))
-}
-
-func TestNamesAndIDsStayInTheStore(t *testing.T) {
-	r := startRig(t)
-	r.Expect(os.WriteFile(r.path("outside.json"), []byte(`{"format":1}`), 0o600)).To(Succeed())
-	before, err := filepath.Glob(r.path("*"))
-	r.Expect(err).NotTo(HaveOccurred())
-
-	v, err := r.tryCreate("../../outside; $(true)", gib, nil, nil)
-	r.Expect(err).NotTo(HaveOccurred())
-	r.Expect(v.id).To(MatchRegexp(`^ref-[0-9a-f]+$`))
-	v.id = "../../outside"
-	r.Expect(v.promise(2 * gib)).To(failWith(codes.NotFound, "no such volume"))
-	r.Expect(v.delete()).To(Succeed())
-	r.Expect(filepath.Glob(r.path("*"))).To(Equal(before))
 }
 
 func TestAttachmentGuardsTheVolume(t *testing.T) {

@@ -88,7 +88,7 @@ func (n *Node) NodeUnpublishVolume(ctx context.Context, req *csi.NodeUnpublishVo
 		}
 		if stage := volume.Stages[n.name]; stage != nil && slices.Contains(stage.Targets, target) {
 			stage.Targets = slices.DeleteFunc(stage.Targets, func(path string) bool { return path == target })
-			if err := n.store.Put(volume); err != nil {
+			if err := n.store.PutEvenIfFull(volume); err != nil {
 				return err
 			}
 		}

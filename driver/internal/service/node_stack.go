@@ -180,7 +180,7 @@ func (n *Node) unstage(ctx context.Context, volume *store.Volume) error {
 		return err
 	}
 	delete(volume.Stages, n.name)
-	return n.store.Put(volume)
+	return n.store.PutEvenIfFull(volume)
 }
 
 // takeDown undoes whatever part of this node's stage was done. It returns once every write has

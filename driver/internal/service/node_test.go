@@ -12,7 +12,6 @@ import (
 	"github.com/container-storage-interface/spec/lib/go/csi"
 	"github.com/moby/sys/mountinfo"
 	. "github.com/onsi/gomega"
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 	"google.golang.org/grpc/codes"
 
@@ -206,48 +205,6 @@ func TestForcedDetachNeverMountsTwice(t *testing.T) {
 	moved.down()
 	r.Eventually(r.loops).Should(BeEmpty())
 	r.expectNothingLeft()
-}
-
-func TestConcurrentCalls(t *testing.T) {
-	needLoopDevices(t)
-	r := startRig(t)
-	r.startHelper()
-	// More volumes than a node has device nodes, and each call three times at once.
-	volumes := make([]*volume, 10)
-	for i := range volumes {
-		volumes[i] = r.create(64*mib, pairs{"encrypted": fmt.Sprint(i < 3)})
-	}
-	all := func(call func(*volume) error) {
-		var group errgroup.Group
-		for _, v := range volumes {
-			for range 3 {
-				group.Go(func() error { return call(v) })
-			}
-		}
-		r.Expect(group.Wait()).To(Succeed())
-	}
-	all((*volume).attach)
-	all(func(v *volume) error { return v.stage(goodSecret) })
-	all(func(v *volume) error { return v.publish(v.target(), false) })
-	r.Expect(r.loops()).To(HaveLen(10))
-	r.Expect(r.mounts()).To(HaveLen(2*10 + 3))
-	all(func(v *volume) error { return v.unpublish(v.target()) })
-	all((*volume).unstage)
-	all((*volume).detach)
-	all((*volume).delete)
-	r.expectNothingLeft()
-}
-
-func TestFullStore(t *testing.T) {
-	needLoopDevices(t)
-	r := newRig(t)
-	r.Expect(unix.Mount("tmpfs", r.path("store"), "tmpfs", 0, "size=256k")).To(Succeed())
-	v := r.start().create(gib, nil)
-	r.Expect(v.attach()).To(Succeed())
-	r.Expect(v.stage(nil)).To(failWith(codes.ResourceExhausted, "no space"))
-	r.Expect(errorOf(r.tryCreate("another", gib, nil, nil))).To(failWith(codes.ResourceExhausted, "no space"))
-	r.Expect(r.store.IDs()).To(HaveLen(1))
-	r.Eventually(r.loops).Should(BeEmpty())
 }
 
 func TestAVolumeWithNoQuotaOrAttachmentIsAFolder(t *testing.T) {

@@ -3,13 +3,22 @@
 package service_test
 
 import (
+	"context"
 	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
 	. "github.com/onsi/gomega"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 	"google.golang.org/grpc/codes"
+
+	"github.com/claimcheck/claimcheck/driver/internal/tool"
 )
 
 func (v *volume) asSource() *csi.VolumeContentSource {
@@ -81,5 +90,47 @@ func TestCopiesThatAreRefused(t *testing.T) {
 		r.Expect(refusal(k, gib, itself.asSource())).To(failWith(codes.NotFound, "no such volume"))
 		r.Expect(r.store.IDs()).To(HaveLen(2))
 		r.Expect(r.store.Snapshots()).To(HaveLen(1))
+	})
+}
+
+func TestSnapshotsUnderWritesAreCrashConsistent(t *testing.T) {
+	needPrograms(t, "xfs_repair")
+	forKinds(t, []kind{plainXFS}, func(r *rig, k kind) {
+		source := r.createKind(k, 128*mib, nil).up()
+		// Each burst of files is acknowledged only once it is synced.
+		var acknowledged atomic.Int64
+		ctx, stop := context.WithCancel(r.ctx)
+		var writer errgroup.Group
+		defer func() {
+			stop()
+			r.Expect(writer.Wait()).To(Succeed())
+		}()
+		bursts := make(chan struct{})
+		writer.Go(func() error {
+			for {
+				select {
+				case <-ctx.Done():
+					return nil
+				case <-bursts:
+				}
+				for range 50 {
+					name := fmt.Sprint(acknowledged.Load())
+					if err := writeSynced(filepath.Join(source.target(), name), []byte(name)); err != nil {
+						return err
+					}
+					acknowledged.Add(1)
+				}
+			}
+		})
+		for range 5 {
+			r.Eventually(bursts).WithTimeout(time.Minute).WithPolling(time.Millisecond).Should(BeSent(struct{}{}))
+			least := acknowledged.Load()
+			restored := r.createKind(k, 128*mib, source.snapshot()).up()
+			for i := range least {
+				r.Expect(os.ReadFile(filepath.Join(restored.target(), fmt.Sprint(i)))).To(BeEquivalentTo(fmt.Sprint(i)))
+			}
+			restored.down()
+			r.Expect(tool.Run(r.ctx, "xfs_repair", "-n", "-f", r.store.ImagePath(restored.storeID()))).To(Succeed())
+		}
 	})
 }

@@ -5,6 +5,7 @@ package service
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
 	"google.golang.org/grpc/codes"
@@ -47,6 +48,12 @@ func supported(capabilities ...*csi.VolumeCapability) error {
 		case "", filesystem.XFS, filesystem.Ext4:
 		default:
 			return status.Errorf(codes.InvalidArgument, "the filesystem %q is not supported: use xfs or ext4", kind)
+		}
+		for _, option := range capability.GetMount().GetMountFlags() {
+			// mount would silently drop it, and all that follow, such as "ro".
+			if strings.Count(option, `"`)%2 != 0 {
+				return status.Error(codes.InvalidArgument, "a mount option has a quotation mark that is not closed")
+			}
 		}
 		switch mode := capability.GetAccessMode().GetMode(); mode {
 		case csi.VolumeCapability_AccessMode_SINGLE_NODE_WRITER, csi.VolumeCapability_AccessMode_SINGLE_NODE_READER_ONLY,

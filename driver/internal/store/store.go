@@ -83,6 +83,7 @@ func Open(ctx context.Context, root string) (*Store, error) {
 			return nil, err
 		}
 	}
+	defer blank.fillReserve()
 	if s != nil {
 		return s, nil
 	}
@@ -182,5 +183,6 @@ func (s *Store) remove(id string, paths ...string) error {
 			return err
 		}
 	}
+	s.fillReserve()
 	return nil
 }
