@@ -52,9 +52,10 @@ func Grow(ctx context.Context, mounted *Mount) error {
 // mount it at the path for a moment.
 func Settle(ctx context.Context, block device.Block, kind, path string) error {
 	if kind == Ext4 {
-		// Offline, because that needs no CAP_SYS_RESOURCE.
+		// Offline, because that needs no CAP_SYS_RESOURCE. With -p, e2fsck would not mend what a
+		// killed resize2fs leaves.
 		const exitCorrected = 1
-		err := tool.Run(ctx, "e2fsck", "-f", "-p", block.Path)
+		err := tool.Run(ctx, "e2fsck", "-f", "-y", block.Path)
 		if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != exitCorrected) {
 			return err
 		}

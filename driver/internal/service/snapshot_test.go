@@ -134,3 +134,17 @@ func TestSnapshotsUnderWritesAreCrashConsistent(t *testing.T) {
 		}
 	})
 }
+
+func TestExt4CopySurvivesAResizeThatWasKilled(t *testing.T) {
+	needPrograms(t, "debugfs")
+	forKinds(t, []kind{{name: "ext4", filesystem: "ext4"}}, func(r *rig, k kind) {
+		source := r.createKind(k, gib, nil).up()
+		data := source.write()
+		source.down()
+		clone := r.createKind(k, 2*gib, source.asSource())
+		// resize2fs clears the resize inode, number 7, and rebuilds it last.
+		r.Expect(tool.Run(r.ctx, "debugfs", "-w", "-R", "clri <7>", r.store.ImagePath(clone.storeID()))).To(Succeed())
+		r.Expect(clone.up().read()).To(Equal(data))
+		r.Expect(clone.size()).To(BeNumerically(">", 3*gib/2))
+	})
+}
