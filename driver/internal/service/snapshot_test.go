@@ -5,6 +5,7 @@ package service_test
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,6 +19,7 @@ import (
 	"golang.org/x/sys/unix"
 	"google.golang.org/grpc/codes"
 
+	"github.com/claimcheck/claimcheck/driver/internal/store"
 	"github.com/claimcheck/claimcheck/driver/internal/tool"
 )
 
@@ -146,5 +148,18 @@ func TestExt4CopySurvivesAResizeThatWasKilled(t *testing.T) {
 		r.Expect(tool.Run(r.ctx, "debugfs", "-w", "-R", "clri <7>", r.store.ImagePath(clone.storeID()))).To(Succeed())
 		r.Expect(clone.up().read()).To(Equal(data))
 		r.Expect(clone.size()).To(BeNumerically(">", 3*gib/2))
+	})
+}
+
+func TestCopyGrowsAlthoughItsFirstStageWasKilled(t *testing.T) {
+	forKinds(t, []kind{plainXFS}, func(r *rig, k kind) {
+		v := r.createKind(k, gib, nil)
+		r.Expect(errors.Join(v.attach(), v.stage(nil), v.promise(2*gib))).To(Succeed())
+		// As after a kill between the mount and the growth of a copy.
+		r.Expect(r.store.With(r.ctx, v.id, func(state *store.Volume) error {
+			state.Unsettled = true
+			return r.store.Put(state)
+		})).To(Succeed())
+		r.Expect(v.up().size()).To(about(2 * gib))
 	})
 }

@@ -45,7 +45,8 @@ func Copy(target, source string) (err error) {
 }
 
 // converge repeats its pass until one finds nothing to change. Every chunk was then the same
-// before and after the moment at which that pass began, so the copy is of that moment.
+// before and after the moment at which that pass began, so the copy is of that moment. Only
+// a chunk that changes and changes back between two reads would go unnoticed.
 func converge(to, from *os.File) error {
 	info, err := from.Stat()
 	if err != nil {
