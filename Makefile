@@ -16,7 +16,7 @@ ifdef LABELS
 e2e matrix: export CLAIMCHECK_LABEL_FILTER := $(LABELS)
 endif
 
-.PHONY: help build host e2e matrix versions report test test-cluster lint dist
+.PHONY: help build host e2e matrix faults docs versions report test test-cluster lint dist
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
 
@@ -35,6 +35,13 @@ matrix: build ## Run the specs on several versions [K8S=1.17-1.29] [LABELS=...]
 	@bin/claimcheck list --kubernetes= --versions "$${CLAIMCHECK_KUBERNETES:-all}" >/dev/null
 	@hack/setup-host.sh
 	bin/claimcheck matrix
+
+faults: build host ## See each seeded fault caught, and write docs/faults.md [FAULTS=a,b]
+	go build -o bin/faults ./hack/faults
+	bin/faults "$$FAULTS"
+
+docs: build ## Write docs/behaviours.md from the specs
+	bin/claimcheck list --output markdown >docs/behaviours.md
 
 versions: build ## Print the minors of a range as JSON [K8S=all]
 	@bin/claimcheck list --versions '$(or $(K8S),all)' --output json

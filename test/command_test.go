@@ -135,7 +135,7 @@ func (p *process) specs(status int) map[string]results.Spec {
 	p.exits(status)
 	byID := map[string]results.Spec{}
 	for _, spec := range p.result().Specs {
-		if spec.Outcome != results.Skipped {
+		if spec.Outcome != results.Skipped && spec.Outcome != results.NotCovered {
 			byID[spec.ID] = spec
 		}
 	}

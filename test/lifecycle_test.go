@@ -24,7 +24,7 @@ func withMounts(t *testing.T) *process {
 func TestCtrlCDuringTheBootLeavesNothing(t *testing.T) {
 	leavesNothing(t)
 	before := tool(t, "docker", "ps", "--quiet", "--filter=label=io.x-k8s.kind.cluster")
-	run := claimcheck(t, "run", "--label-filter=binding")
+	run := claimcheck(t, "run", "--label-filter=binding && core")
 	run.runsUntil(func() bool {
 		return tool(t, "docker", "ps", "--quiet", "--filter=label=io.x-k8s.kind.cluster") != before
 	})

@@ -111,10 +111,13 @@ func testTwoRunsWithTheShippedRole(t *testing.T, c cluster) {
 	c.apply(t, tool(t, binary, "rbac"), `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: claimcheck},
   roleRef: {kind: ClusterRole, name: claimcheck}, subjects: [{kind: ServiceAccount, namespace: default, name: gate}]}`)
 	limited := c.loggedInAs(t, "gate")
-	full := limited.run(t, referenceClass, "--allow-disruptive")
+	full := limited.run(t, referenceClass, "--allow-disruptive", "--label-filter=core")
+	// These use the role's four optional rules.
+	optional := limited.run(t, referenceClass, "--spec=snapshot/deletion-policy,statefulset/scale-keeps-claims,metrics/kubelet-volume-stats,api/removed-cluster-roles")
 	second := limited.run(t, referenceClass, "--allow-disruptive", "--spec=reclaim/nfs-recycle,expansion/luks-filesystem,binding/misbound-recovery")
 	g.Expect(second.specs(0)).To(And(HaveLen(3), HaveEach(be(results.Passed))))
 	g.Expect(full.specs(0)).NotTo(ContainElement(be(results.Unsupported)))
+	g.Expect(optional.specs(0)).To(And(HaveLen(4), HaveEach(be(results.Passed))))
 }
 
 // holdingData starts a run, and returns once it has a volume with the policy Retain.

@@ -58,7 +58,7 @@ DriverInfo: {Name: reference.csi.claimcheck.io, Capabilities: {persistence: true
 func TestAnInstallScriptGetsTheClusterAndItsFailureIsNoVerdict(t *testing.T) {
 	leavesNothing(t)
 	script := testkit.Write(t, t.TempDir(), "install.sh", "#!/bin/sh\ngrep -q \"$KIND_CLUSTER_NAME\" \"$KUBECONFIG\" && echo \"no chart for $KUBERNETES_MINOR\"\nexit 1\n")
-	run := claimcheck(t, "run", "--install", script, "--storage-class=local", "--label-filter=binding")
+	run := claimcheck(t, "run", "--install", script, "--storage-class=local", "--label-filter=binding && core")
 	NewWithT(t).Expect(run.specs(2)).To(HaveEach(be(results.NotRun)))
 	NewWithT(t).Expect(run.exits(2)).To(ContainSubstring("no chart for 1.29"))
 }

@@ -32,8 +32,8 @@ func newListCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "list", Short: "List the specs", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if o.output != "text" && o.output != "json" {
-				return fmt.Errorf("unknown output format %q; choose text or json", o.output)
+			if o.output != "text" && o.output != "json" && (o.output != "markdown" || o.versions != "") {
+				return fmt.Errorf("unknown output format %q; choose text or json, or for the specs markdown", o.output)
 			}
 			if o.versions != "" {
 				return o.listVersions(cmd.OutOrStdout())
@@ -44,13 +44,17 @@ func newListCommand() *cobra.Command {
 	addFilterFlags(cmd, &o.filter)
 	cmd.Flags().StringVar(&o.kubernetes, "kubernetes", "", "mark the specs that do not apply to this version")
 	cmd.Flags().StringVar(&o.versions, "versions", "", "list the minor versions in this `range`, such as all, instead of the specs")
-	cmd.Flags().StringVarP(&o.output, "output", "o", "text", "text or json")
+	cmd.Flags().StringVarP(&o.output, "output", "o", "text", "text, json or markdown")
 	return cmd
 }
 
 func (o listOptions) listSpecs(out io.Writer) error {
 	selected, err := plan.Select(catalog.All(), o.filter)
 	if err != nil {
+		return err
+	}
+	if o.output == "markdown" {
+		_, err := io.WriteString(out, catalog.Page(selected))
 		return err
 	}
 	var specs []listedSpec
@@ -73,6 +77,9 @@ func (o listOptions) listSpecs(out io.Writer) error {
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, spec := range specs {
+		if spec.NotCovered != "" {
+			spec.Description += " (not-covered: " + spec.NotCovered + ")"
+		}
 		if spec.NotApplicable != "" {
 			spec.Description += " (not applicable: " + spec.NotApplicable + ")"
 		}

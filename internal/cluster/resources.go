@@ -132,7 +132,7 @@ func release(ctx context.Context, node engine.Container) error {
 	// of the kubelet and of local volumes, unlike the driver's, outlast their last user.
 	const script = `[ -x "$0" ] || exit 0
 systemctl kill --signal=STOP kubelet.service
-find /var/lib/kubelet/plugins/kubernetes.io/*/volumeDevices "$1" -maxdepth 3 \( -type b -o -type f \) 2>/dev/null |
+find /var/lib/kubelet/plugins/*/volumeDevices /var/lib/kubelet/plugins/*/csi/volumeDevices "$1" -maxdepth 3 \( -type b -o -type f \) 2>/dev/null |
 	xargs -r -n 1 losetup --noheadings --output NAME --associated | sort -u | xargs -r losetup --detach
 "$0" agent nfs release; nfs=$?
 "$0" agent driver release && exit $nfs`

@@ -48,7 +48,27 @@ func TestOnlyAVersionThatNeedsAnotherProfileGetsASecondCluster(t *testing.T) {
 	planned := Results(all, all[1:], versions.Version{Minor: "1.29"})
 	g.Expect(planned).To(HaveExactElements(
 		HaveField("Outcome", results.Skipped), HaveField("Outcome", results.NotRun), HaveField("Outcome", results.NotApplicable)))
-	g.Expect(Groups(all, planned)).To(HaveExactElements(HaveField("Specs", ConsistOf(slow))))
-	g.Expect(Groups(all, Results(all, all, versions.Version{Minor: "1.25"}))).To(HaveExactElements(
+	g.Expect(Groups(all, planned, versions.Version{Minor: "1.29"}, anyProfile)).To(HaveExactElements(HaveField("Specs", ConsistOf(slow))))
+	g.Expect(groupsOn("1.25", all, anyProfile)).To(HaveExactElements(
 		HaveField("Specs", HaveExactElements(slow, quick)), HaveField("Specs", ConsistOf(gated))))
+}
+
+func anyProfile(versions.Profile) bool { return true }
+
+func groupsOn(minor string, specs []catalog.Spec, canHave func(versions.Profile) bool) []Group {
+	v := versions.Version{Minor: minor}
+	return Groups(specs, Results(specs, specs, v), v, canHave)
+}
+
+func TestAProfileThatCannotBeHadLeavesItsSpecsToTheDefaultCluster(t *testing.T) {
+	g, specs := NewWithT(t), []catalog.Spec{{ID: "a/labels", InProfile: "admission"}}
+	g.Expect(groupsOn("1.30", specs, anyProfile)).To(ConsistOf(HaveField("Profile.Name", "admission")))
+	g.Expect(groupsOn("1.31", specs, anyProfile)).To(ConsistOf(HaveField("Profile.Name", "default")))
+	g.Expect(groupsOn("1.30", specs, func(versions.Profile) bool { return false })).To(ConsistOf(HaveField("Profile.Name", "default")))
+}
+
+func TestWhatIsNotCoveredIsReportedUnderAnyFilterAndNeverRuns(t *testing.T) {
+	g, specs := NewWithT(t), []catalog.Spec{{ID: "cloud/one", NotCovered: "needs a cloud"}}
+	g.Expect(Results(specs, nil, versions.Version{Minor: "1.29"})).To(ConsistOf(And(HaveField("Outcome", results.NotCovered), HaveField("Reason", "needs a cloud"))))
+	g.Expect(groupsOn("1.29", specs, anyProfile)).To(BeEmpty())
 }

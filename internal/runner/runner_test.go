@@ -38,8 +38,9 @@ func (f *fakeClusters) Release(_ context.Context, request Request) error {
 	f.released = append(f.released, request.Node.Version.Minor)
 	return f.removal
 }
-func (*fakeClusters) Flags(images.Node) []string { return nil }
-func (*fakeClusters) Inputs() string             { return "" }
+func (*fakeClusters) Flags(images.Node) []string    { return nil }
+func (*fakeClusters) CanHave(versions.Profile) bool { return true }
+func (*fakeClusters) Inputs() string                { return "" }
 
 func newJob(t *testing.T, clusters *fakeClusters, worker string) Job {
 	t.Helper()

@@ -53,7 +53,10 @@ func (i Issue) Range() string {
 	if found.Since != "" {
 		text = "from " + found.Since + ", " + text
 	}
-	return strings.TrimSpace(found.Runtime + " " + text)
+	if found.Runtime != "" {
+		text = "with " + found.Runtime + " " + text
+	}
+	return text
 }
 
 // Affects reports whether upstream's builds of a release, which OfRelease has

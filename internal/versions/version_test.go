@@ -74,6 +74,24 @@ func TestKnownIssuesFollowPatchReleases(t *testing.T) {
 	for release, affected := range map[string]bool{
 		"v1.17.5": true, "v1.27.99": true, "v1.29.6": true, "v1.29.7-eks-1": false, "v1.30.2": true, "v1.30.3": false, "v1.31.0": false,
 	} {
-		NewWithT(t).Expect(versions.StaticCSIDelete.Affects(release)).To(Equal(affected), release)
+		NewWithT(t).Expect(versions.StaticCSIDelete.Affects(release, "")).To(Equal(affected), release)
+	}
+}
+
+func TestAKnownIssueCanStartLateOrFollowTheRuntime(t *testing.T) {
+	g := NewWithT(t)
+	for release, affected := range map[string]bool{"v1.33.9": false, "v1.34.0": true, "v1.34.1": true, "v1.34.2": false, "v1.35.0": false} {
+		g.Expect(versions.MissingVolumeStats.Affects(release, "")).To(Equal(affected), release)
+	}
+	for runtime, affected := range map[string]bool{"containerd 1.4.13": true, "containerd 1.5.5": true, "containerd 1.6.20~ds1": false, "cri-o 1.2.0": false} {
+		g.Expect(versions.PrivilegedDevices.Affects("v1.20.3", runtime)).To(Equal(affected), runtime)
+	}
+}
+
+func TestEveryGateHasAStageOnEveryVersion(t *testing.T) {
+	for _, gate := range versions.Gates() {
+		for _, v := range versions.All() {
+			NewWithT(t).Expect(v.StageOf(gate)).To(BeElementOf(versions.Alpha, versions.BetaOff, versions.BetaOn, versions.GA, versions.Gone), gate)
+		}
 	}
 }

@@ -9,14 +9,19 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"reflect"
 	"regexp"
 	"syscall"
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
+	"github.com/onsi/gomega/format"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/claimcheck/claimcheck/internal/catalog"
+	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/presence"
 	"github.com/claimcheck/claimcheck/internal/target"
 )
@@ -66,7 +71,19 @@ func Serve(id string, input io.Reader) error {
 	suite.FocusStrings = []string{regexp.QuoteMeta(" "+spec.Text()) + "$"}
 	suite.Timeout = max(given.Scale, 1).Of(time.Hour)
 	reporter.NoColor, reporter.Succinct = true, true
+	format.RegisterCustomFormatter(inALine)
 	gomega.RegisterFailHandler(ginkgo.Fail)
 	ginkgo.RunSpecs(noTest{}, "claimcheck", suite, reporter)
 	return sent
+}
+
+// inALine keeps Gomega's own matchers from printing pages of an object. The evidence has it whole.
+func inALine(value any) (string, bool) {
+	switch value.(type) {
+	case *corev1.Pod, *corev1.PersistentVolume, *corev1.PersistentVolumeClaim:
+		if !reflect.ValueOf(value).IsNil() {
+			return kube.Summarize(value.(metav1.Object)), true
+		}
+	}
+	return "", false
 }

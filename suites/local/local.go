@@ -10,7 +10,10 @@ import (
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
-const pluginDir = inside.KubeletDir + "/plugins/kubernetes.io/local-volume/"
+const (
+	globalMounts = inside.KubeletDir + "/plugins/kubernetes.io/local-volume/mounts/"
+	globalMaps   = inside.KubeletDir + "/plugins/kubernetes.io~local-volume/volumeDevices/"
+)
 
 // inUse is a local volume on the worker, to which a running pod has written.
 type inUse struct {
@@ -65,7 +68,7 @@ var _ = Spec("local/filesystem-reconstruction", "The global mount of a local dev
 		node := inside.Worker(ctx)
 		u := startUsing(ctx, t, node, loopDevice(ctx, t, node), corev1.PersistentVolumeFilesystem)
 		mounts := node.Mounts(u.volume.Name)
-		Expect(Now(ctx, mounts)).To(ContainElements(pluginDir+"mounts/"+u.volume.Name, ContainSubstring(string(u.pod.UID))))
+		Expect(Now(ctx, mounts)).To(ContainElements(globalMounts+u.volume.Name, ContainSubstring(string(u.pod.UID))))
 
 		u.loseThePod(ctx)
 		Await(ctx, mounts).Should(BeEmpty())
@@ -78,7 +81,7 @@ var _ = Spec("local/block-reconstruction", "The map entries of a local raw devic
 		device := loopDevice(ctx, t, node)
 		u := startUsing(ctx, t, node, device, corev1.PersistentVolumeBlock)
 		entries, uid := node.DeviceEntries(u.volume.Name), string(u.pod.UID)
-		Expect(Now(ctx, entries)).To(ConsistOf(pluginDir+"volumeDevices/"+u.volume.Name+"/"+uid, HavePrefix(inside.KubeletDir+"/pods/"+uid)))
+		Expect(Now(ctx, entries)).To(ConsistOf(globalMaps+u.volume.Name+"/"+uid, HavePrefix(inside.KubeletDir+"/pods/"+uid)))
 
 		u.loseThePod(ctx)
 		Await(ctx, entries).Should(BeEmpty())

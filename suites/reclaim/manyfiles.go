@@ -2,6 +2,7 @@ package reclaim
 
 import (
 	"context"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -17,14 +18,16 @@ import (
 
 const recyclerArguments = Issue(versions.RecyclerArguments)
 
-// overflow makes files whose names are a quarter more than the kernel takes as arguments, and shows that they are.
+// overflow makes files whose names are a twentieth more than the kernel takes as arguments, and shows that they are.
+// The kernel takes a quarter of the stack, at most 6 MiB, and a name costs its 255 letters, an end and a pointer.
 const overflow = `stack=$(ulimit -s); [ "$stack" != unlimited ] && [ "$stack" -le 24576 ] || stack=24576
-long=$(printf %0240d 0)
-for n in $(seq $((stack * 1024 / 4 * 5 / 4 / 250))); do : >"$long$n"; done
-if /bin/true "$PWD"/* 2>/dev/null; then echo "the names fit on a command line" >&2; exit 1; fi`
+long=$(printf %0250d 0)
+for n in $(seq 10000 $((10000 + stack * 1024 / 4 * 21 / 20 / 264))); do : >"$long$n"; done
+if /bin/true * 2>/dev/null; then echo "the names fit on a command line" >&2; exit 1; fi`
 
+// It runs alone, since it holds the recycler for thousands of round trips, which a busy cluster makes many times slower.
 var _ = Spec("reclaim/nfs-recycle-many-files", "The built-in recycler empties an export whose file names overflow a command line",
-	InTheField.Needs(NFSExport, ClusterWide).Meets(recyclerArguments).Slow(), func(ctx SpecContext, t *Target) {
+	InTheField.Needs(NFSExport, ClusterWide).Meets(recyclerArguments).Alone(), func(ctx SpecContext, t *Target) {
 		By("filling an export with long file names")
 		server := t.NFSServer(ctx)
 		server.Shell(ctx, overflow)
@@ -37,7 +40,8 @@ var _ = Spec("reclaim/nfs-recycle-many-files", "The built-in recycler empties an
 		By("releasing its volume")
 		done := t.TakeRecycler(ctx)
 		claim.Delete(ctx)
-		Await(ctx, volume.Get).Should(Or(HavePhase(corev1.VolumeAvailable), HavePhase(corev1.VolumeFailed)))
+		// The recycler's own deadline is five minutes.
+		Await(ctx, volume.Get).WithTimeout(inside.Cluster(ctx).Scale.Of(5 * time.Minute)).Should(Or(HavePhase(corev1.VolumeAvailable), HavePhase(corev1.VolumeFailed)))
 		if Now(ctx, volume.Get).Status.Phase == corev1.VolumeAvailable {
 			done()
 			Expect(count()).To(Equal("0"), "the files that are left")

@@ -1,0 +1,46 @@
+// Command faults is `make faults`. Its arguments name the faults to try; with none, it tries all and writes their table.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/claimcheck/claimcheck/internal/faults"
+	"github.com/claimcheck/claimcheck/internal/progress"
+)
+
+func main() {
+	if err := try(strings.Fields(strings.ReplaceAll(strings.Join(os.Args[1:], ","), ",", " "))); err != nil {
+		fmt.Fprintln(os.Stderr, "faults:", progress.Printable(err.Error()))
+		os.Exit(1)
+	}
+}
+
+func try(names []string) error {
+	all := faults.Trials()
+	var chosen []faults.Trial
+	for _, name := range names {
+		i := slices.IndexFunc(all, func(trial faults.Trial) bool { return trial.Fault == name })
+		if i < 0 {
+			return fmt.Errorf("unknown fault %q; docs/faults.md lists them", name)
+		}
+		chosen = append(chosen, all[i])
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	bench := faults.Bench{Binary: "bin/claimcheck", Dir: "report/faults", Log: progress.New(os.Stderr)}
+	if len(chosen) > 0 {
+		_, err := bench.Try(ctx, chosen)
+		return err
+	}
+	release, err := bench.Try(ctx, all)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile("docs/faults.md", []byte(faults.Page(all, release)), 0o644)
+}

@@ -1,0 +1,136 @@
+// Package faults tries the specs on each of the reference driver's seeded faults.
+package faults
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/claimcheck/claimcheck/internal/results"
+)
+
+// Witness is a spec that should fail under a fault. A failure counts only if its reason matches.
+type Witness struct {
+	Spec   string
+	reason *regexp.Regexp
+	// Sees completes the sentence "It fails because…".
+	Sees string
+}
+
+func witness(spec, reason, sees string) Witness {
+	return Witness{spec, regexp.MustCompile("(?s)" + reason), sees}
+}
+
+// Trial is one fault, and all the specs that have to catch it.
+type Trial struct {
+	Fault     string
+	Witnesses []Witness
+	// HarmlessOn and HarmfulOn are set for a fault that shows only from some version on.
+	HarmlessOn, HarmfulOn string
+}
+
+const (
+	smallFilesystem = `seeing the new size.*a filesystem in pod \S+ that fills`
+	smallDevice     = `seeing the new size.*the device in the pod should have the volume's size`
+	notRefused      = `should have been refused, and the claim has grown`
+	stillInBackend  = `the backend should no longer have volume`
+	lostFile        = `can't open 'random.bin': No such file`
+)
+
+// Trials has an entry for each of the driver's faults.
+func Trials() []Trial {
+	trial := func(fault string, witnesses ...Witness) Trial { return Trial{Fault: fault, Witnesses: witnesses} }
+	return []Trial{
+		trial("expand-noop",
+			witness("expansion/online", smallFilesystem, "the filesystem in the pod has its old size"),
+			witness("expansion/repeated", smallFilesystem, "the filesystem in the pod has its old size")),
+		trial("expand-any-secret",
+			witness("expansion/secret-wrong", notRefused, "the claim grows with a wrong password"),
+			witness("expansion/luks-filesystem", notRefused, "the claim grows with a wrong passphrase"),
+			witness("expansion/luks-block", notRefused, "the claim grows with a wrong passphrase")),
+		trial("expand-skips-block",
+			witness("expansion/block", smallDevice, "the device in the pod has its old size")),
+		trial("secret-in-log",
+			witness("expansion/secret-stays-secret", `a password is in the logs of the driver's pods`, "the password is in the driver's log")),
+		trial("secret-in-error",
+			witness("expansion/secret-stays-secret", `a password is in the events`, "the password is in an event")),
+		trial("delete-noop",
+			witness("reclaim/csi-delete", stillInBackend, "the backend still has the volume"),
+			witness("reclaim/csi-volume-deleted-first", stillInBackend, "the backend still has the volume")),
+		trial("create-not-idempotent",
+			witness("driver/retried-create", `the backend should have one volume for the claim`, "the backend has two volumes for one claim")),
+		trial("format-on-stage",
+			witness("driver/data-survives-restage", `the volume should keep its files`, "the files are gone on the second node"),
+			witness("reclaim/csi-retain", lostFile, "the retained volume has lost its file"),
+			witness("reclaim/csi-policy-change", lostFile, "the retained volume has lost its file"),
+			witness("binding/volume-lost", lostFile, "the storage has lost its file"),
+			witness("expansion/offline", lostFile, "the next pod finds no file")),
+		trial("forget-on-restart",
+			witness("driver/survives-restart", `mounting the idle volume.*NotFound`, "the restarted driver does not know the volume")),
+		trial("restore-empty",
+			witness("snapshot/restore", `should have the snapshot's files`, "the restored volume has no files"),
+			witness("snapshot/restore-larger", `should have the snapshot's files`, "the restored volume has no files")),
+		trial("restore-not-grown",
+			witness("snapshot/restore-larger", `restoring a snapshot.*a filesystem in pod \S+ that fills`, "the filesystem has the snapshot's size")),
+		trial("ignore-topology",
+			witness("topology/immediate", `the volume should be in`, "the volume is not in the allowed zone"),
+			witness("topology/wait-for-consumer", `the volume should be in`, "the volume is not in the pod's zone")),
+		trial("ignore-read-only",
+			witness("driver/read-only", `the publish should be read-only on the node`, "the node can write to the volume")),
+		trial("ignore-mount-options",
+			witness("binding/stage-secret-and-options", `to contain element matching.*discard`, "the mount lacks the option")),
+		{Fault: "no-target-dir", HarmlessOn: "1.18", HarmfulOn: "1.20", Witnesses: []Witness{
+			witness("reclaim/csi-delete", `FailedMount.*does not exist`, "the publish finds no target")}},
+		trial("stats-frozen",
+			witness("metrics/kubelet-volume-stats", `the series should follow what the pod wrote`, "the series do not follow a write")),
+		trial("snapshot-delete-noop",
+			witness("snapshot/deletion-policy", `Delete should remove the backend's snapshot`, "the backend still has the snapshot")),
+		trial("clone-empty",
+			witness("driver/clone", `the clone should have the source's files`, "the clone has no files")),
+		trial("snapshot-late",
+			witness("snapshot/restore", `should have the data of the snapshot's moment`, "the restored volume has later writes")),
+		trial("detach-noop",
+			witness("driver/data-survives-restage", `the backend should have detached the volume`, "the backend still has the attachment")),
+	}
+}
+
+// Specs lists the distinct witnesses of the trials.
+func Specs(trials ...Trial) (ids []string) {
+	for _, trial := range trials {
+		for _, witness := range trial.Witnesses {
+			ids = append(ids, witness.Spec)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+func find(run results.Run, id string) results.Spec {
+	if i := slices.IndexFunc(run.Specs, func(spec results.Spec) bool { return spec.ID == id }); i >= 0 {
+		return run.Specs[i]
+	}
+	return results.Spec{Outcome: results.NotRun}
+}
+
+// Missed says of each witness that did not catch the fault in the run what became of it.
+func (t Trial) Missed(run results.Run) (problems []string) {
+	for _, witness := range t.Witnesses {
+		switch spec := find(run, witness.Spec); {
+		case spec.Outcome != results.Failed:
+			problems = append(problems, fmt.Sprintf("%s survived %s, which is %s", t.Fault, witness.Spec, spec.Outcome))
+		case !witness.reason.MatchString(spec.Reason):
+			problems = append(problems, fmt.Sprintf("under %s, %s failed for an unrelated reason: %s", t.Fault, witness.Spec, spec.Reason))
+		}
+	}
+	return problems
+}
+
+// NotPassed names the specs that should have passed in the run, and did not.
+func NotPassed(run results.Run, ids []string) (problems []string) {
+	for _, id := range ids {
+		if spec := find(run, id); spec.Outcome != results.Passed {
+			problems = append(problems, fmt.Sprintf("%s should pass on %s, and is %s: %s", id, run.Kubernetes, spec.Outcome, spec.Reason))
+		}
+	}
+	return problems
+}
