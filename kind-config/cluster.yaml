@@ -12,15 +12,16 @@ nodes:
   - role: control-plane
     labels:
       topology.kubernetes.io/zone: zone-a
+    kubeadmConfigPatches:
+      - |
+        kind: InitConfiguration
+        nodeRegistration:
+          taints: []
   - role: worker
     labels:
       topology.kubernetes.io/zone: zone-b
+# These shorten waits and change no behaviour.
 kubeadmConfigPatches:
-  - |
-    kind: InitConfiguration
-    nodeRegistration:
-      taints: []
-  # The rest shortens waits and changes no behaviour.
   - |
     kind: ClusterConfiguration
     etcd:

@@ -139,8 +139,8 @@ knownIssues:
     measured: Present up to 1.25.3, and absent from 1.29.4. Unmeasured in between.
   terminating-claim-unmount:
     reference: https://github.com/kubernetes/kubernetes/pull/130335
-    fixedIn: [1.30.11, 1.31.7, 1.32.3]
-    measured: Present up to 1.31.4, and absent from 1.32.3. The other two fixes are unmeasured.
+    fixedIn: [1.30.12, 1.31.8, 1.32.4]
+    measured: Present up to 1.32.3, and absent from 1.33.4. The three fixes are unmeasured; they are from the release notes.
 
 # The stages of the storage gates of 1.17. Steps on 1.19 and from 1.26 to 1.28 are unmeasured.
 gates:

@@ -21,6 +21,7 @@ const (
 	ClusterWide         Need = "clusterWide"
 	Block               Need = "block"
 	Snapshots           Need = "snapshots"
+	LargerRestore       Need = "largerRestore"
 	Clones              Need = "clones"
 	VolumeStats         Need = "volumeStats"
 	Topology            Need = "topology"

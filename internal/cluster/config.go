@@ -48,6 +48,10 @@ func (c Cluster) kindConfig(options Options, store string) ([]byte, error) {
 			config.Nodes[i].Labels = nil
 		}
 	}
+	if c.oneNode {
+		// kind takes the taint off a lone node itself, and fails if there is none.
+		config.Nodes[0].KubeadmConfigPatches = nil
+	}
 	setFlag := func(component, flag string, values []string) {
 		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches,
 			fmt.Sprintf("{kind: ClusterConfiguration, %s: {extraArgs: {%s: %q}}}", component, flag, strings.Join(values, ",")))

@@ -53,6 +53,7 @@ type Capabilities struct {
 	Clones        Switch `yaml:"clones"`
 	Topology      Switch `yaml:"topology"`
 	VolumeStats   Switch `yaml:"volumeStats"`
+	LargerRestore Switch `yaml:"largerRestore"`
 }
 
 // ExpandSecret names a Secret in the cluster that holds what NodeExpandVolume needs.

@@ -67,8 +67,9 @@ type upstreamCapabilities map[string]Switch
 func (upstreamCapabilities) keys() []string {
 	return []string{
 		"controllerExpansion", "nodeExpansion", "onlineExpansion", "singleNodeVolume", "block", "snapshotDataSource", "pvcDataSource", "topology",
+		"FSResizeFromSourceNotSupported",
 		// No spec needs the rest.
-		"FSResizeFromSourceNotSupported", "RWX", "capReadOnlyMany", "capacity", "dataSource", "exec", "fsGroup", "groupSnapshot",
+		"RWX", "capReadOnlyMany", "capacity", "dataSource", "exec", "fsGroup", "groupSnapshot",
 		"multiplePVsSameID", "multipods", "offlineExpansion", "persistence", "readWriteOncePod", "seLinuxMount",
 		"snapshotMetadata", "volumeLimits", "volumeMountGroup",
 	}
@@ -102,6 +103,9 @@ func fromUpstream(root *yaml.Node, dir string) (Config, error) {
 	}
 	if claims := info.Capabilities; claims["controllerExpansion"] == On && claims["onlineExpansion"] != Off {
 		config.Capabilities.Expansion, config.Capabilities.NodeExpansion = On, claims["nodeExpansion"]
+	}
+	if info.Capabilities["FSResizeFromSourceNotSupported"] == On {
+		config.Capabilities.LargerRestore = Off
 	}
 	switch class := file.StorageClass; {
 	case class.FromName == On:

@@ -47,11 +47,10 @@ func (r Removal) Empty(ctx context.Context) error {
 	if err := r.awaitNone(ctx, "unfinished provisioning", r.provisioning); err != nil {
 		unsettled = fmt.Errorf("a volume may still appear: %w", err)
 	}
-	// Before the volumes, which some drivers keep for as long as they have snapshots.
-	if err := r.removeSnapshots(ctx); err != nil {
-		return err
-	}
-	if err := r.removeStorage(ctx, clients); err != nil {
+	// Together, since each can wait for the other: a snapshot for a claim that restores it, a volume for its snapshots.
+	snapshotsRemoved := make(chan error, 1)
+	go func() { snapshotsRemoved <- r.removeSnapshots(ctx) }()
+	if err := errors.Join(r.removeStorage(ctx, clients), <-snapshotsRemoved); err != nil {
 		return err
 	}
 	folderErr := r.removeFolder(ctx)

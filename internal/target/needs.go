@@ -73,6 +73,8 @@ func (t Target) meets(need catalog.Need) (met bool, remedy string) {
 		return t.Block, "raw block volumes; if the driver has them, set capabilities.block" + inConfig
 	case catalog.Snapshots:
 		return t.Snapshots, "snapshots; if the driver takes them, give it a VolumeSnapshotClass, or set capabilities.snapshots" + inConfig
+	case catalog.LargerRestore:
+		return config.Capabilities.LargerRestore.Or(true), "a driver that grows what it restores; if this one does, set capabilities.largerRestore" + inConfig
 	case catalog.Clones:
 		return t.Clones, "cloning; if the driver has it, set capabilities.clones" + inConfig
 	case catalog.VolumeStats:
@@ -103,7 +105,7 @@ func (t Target) Doubts(spec catalog.Spec) string {
 		stated := t.Config.Capabilities
 		setting, ok := map[catalog.Need]driverconfig.Switch{
 			catalog.Attach: stated.Attach, catalog.Expansion: stated.Expansion, catalog.NodeExpansion: stated.NodeExpansion,
-			catalog.Snapshots: stated.Snapshots, catalog.Topology: stated.Topology}[need]
+			catalog.Snapshots: stated.Snapshots, catalog.LargerRestore: stated.LargerRestore, catalog.Topology: stated.Topology}[need]
 		if ok && setting == driverconfig.Unset && !t.Inspection {
 			doubts = append(doubts, fmt.Sprintf("capabilities.%s was assumed; if the driver does not claim it, set it to false in the driver config.", need))
 		}

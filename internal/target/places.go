@@ -56,7 +56,7 @@ func (t Target) pair(suits func(a, b Place) bool) []string {
 	nodes := t.DriverNodes()
 	for i, first := range nodes {
 		for _, second := range nodes[i+1:] {
-			if suits(t.Places[first], t.Places[second]) {
+			if a, b := t.Places[first], t.Places[second]; a != nil && b != nil && suits(a, b) {
 				return []string{first, second}
 			}
 		}
@@ -74,7 +74,7 @@ func (t *Target) inferPlaces(s survey) {
 	t.Places = map[string]Place{}
 	for _, node := range s.nodes {
 		registered := s.driverOn(node.Name, t.Class.Provisioner)
-		if registered == nil {
+		if registered == nil || !allows(t.Class.AllowedTopologies, node.Labels) {
 			continue
 		}
 		t.Places[node.Name] = Place{}
@@ -85,4 +85,12 @@ func (t *Target) inferPlaces(s survey) {
 			t.VolumeLimit = int(*limit.Count)
 		}
 	}
+}
+
+func allows(terms []corev1.TopologySelectorTerm, labels map[string]string) bool {
+	return len(terms) == 0 || slices.ContainsFunc(terms, func(term corev1.TopologySelectorTerm) bool {
+		return !slices.ContainsFunc(term.MatchLabelExpressions, func(wanted corev1.TopologySelectorLabelRequirement) bool {
+			return !slices.Contains(wanted.Values, labels[wanted.Key])
+		})
+	})
 }

@@ -78,7 +78,7 @@ var _ = Spec("binding/volume-lost", "A bound claim whose volume object is remove
 const terminatingClaimUnmount = Issue(versions.TerminatingClaimUnmount)
 
 var _ = Spec("binding/terminating-claim-kubelet-restart", "A kubelet restart leaves mounted the volume of a running pod whose claim is Terminating",
-	InTheField.Needs(CSIDriver).Disruptive().Meets(terminatingClaimUnmount), func(ctx SpecContext, t *Target) {
+	InTheField.Needs(CSIDriver, Attachment).Disruptive().Meets(terminatingClaimUnmount), func(ctx SpecContext, t *Target) {
 		By("running two pods on a node, and deleting the claim of one")
 		node, class := inside.Worker(ctx), t.Class(ctx, ClassOptions{})
 		claim, controlClaim := t.Claim(ctx, class, t.Size(size)), t.Claim(ctx, class, t.Size(size))

@@ -20,37 +20,27 @@ import (
 
 var size = resource.MustParse("1Gi")
 
-// leave deletes a pod, and sees its node let go of the volume as far as the target shows that.
-func leave(ctx SpecContext, t *Target, pod *Pod, volume *Volume) {
-	GinkgoHelper()
-	pod.Delete(ctx)
-	Await(ctx, volume.Attachments).Should(BeEmpty())
-	if !t.Offers(inside.ReferenceDriver) {
-		return
-	}
-	Expect(Now(ctx, inside.Calls(volume, "NodeUnstageVolume"))).To(ContainElement(HaveField("Node", pod.Node)))
-	Expect(Now(ctx, volume.Backend().Get).AttachedTo).To(BeEmpty(), "the backend should have detached the volume")
-	if t.SeesNodes() {
-		node := inside.Node(pod.Node)
-		for _, staged := range Now(ctx, inside.Calls(volume, "NodeStageVolume")) {
-			Expect(Now(ctx, node.Mounts(staged.StagingPath))).To(BeEmpty(), "the node should have unmounted the volume")
-		}
-		Await(ctx, node.Loops(inside.Handle(ctx, volume))).Should(BeEmpty(), "the node should have let go of the volume's device")
-	}
-}
-
 var _ = Spec("driver/data-survives-restage", "Data survives a full unstage and a move to another node",
 	InTheField.Needs(inside.MovableVolumes).Slow(), func(ctx SpecContext, t *Target) {
 		nodes := inside.Cluster(ctx).NodesSharingVolumes()
-		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{}), t.Size(size))
+		reference := t.Offers(inside.ReferenceDriver)
+		claim := t.Claim(ctx, inside.ClassForPinnedPods(ctx, t, func(class *storagev1.StorageClass) {
+			// The other specs have its default filesystem.
+			if reference {
+				class.Parameters["csi.storage.k8s.io/fstype"] = "ext4"
+			}
+		}), t.Size(size))
 
 		By("writing on one node")
 		pod := t.RunPodOn(ctx, nodes[0], claim)
-		Expect(pod.Files(ctx)).To(Or(BeEmpty(), ConsistOf("lost+found")), "a new volume should be empty")
+		Expect(pod.Shell(ctx, `ls | grep -vx lost+found || true`)).To(BeEmpty(), "a new volume should be empty")
+		if reference {
+			Expect(pod.Shell(ctx, `grep " $PWD " /proc/mounts`)).To(ContainSubstring(" ext4 "), "the volume should have the class's filesystem")
+		}
 		volume, data, nested := claim.Volume(ctx), pod.WriteRandom(ctx), pod.WriteRandomTo(ctx, "nested/deep/file")
 		// What is not synced has to be flushed by the unmount.
 		unsynced := pod.Shell(ctx, `head -c 65536 /dev/urandom | tee unsynced | sha256sum`)
-		leave(ctx, t, pod, volume)
+		inside.Leave(ctx, t, pod, volume)
 
 		By("reading and writing on another")
 		pod = t.RunPodOn(ctx, nodes[1], claim)
@@ -59,7 +49,7 @@ var _ = Spec("driver/data-survives-restage", "Data survives a full unstage and a
 		Expect(pod.ReadFrom(ctx, "nested/deep/file")).To(Equal(nested))
 		Expect(unsynced).To(HavePrefix(string(pod.ReadFrom(ctx, "unsynced"))))
 		data = pod.WriteRandom(ctx)
-		leave(ctx, t, pod, volume)
+		inside.Leave(ctx, t, pod, volume)
 
 		By("reading on the first again, which must not serve what it saw before")
 		Expect(t.RunPodOn(ctx, nodes[0], claim).Read(ctx)).To(Equal(data))
@@ -83,6 +73,14 @@ var _ = Spec("driver/retried-create", "A CreateVolume that timed out and was ret
 		Expect(made).To(ConsistOf(HaveField("ID", inside.Handle(ctx, claim.Volume(ctx)))), "the backend should have one volume for the claim")
 		data := pod.WriteRandom(ctx)
 		Expect(pod.Read(ctx)).To(Equal(data))
+
+		By("holding back the answer to the deletion too")
+		volume := claim.Volume(ctx)
+		Expect(backend.Delay(ctx, inside.Handle(ctx, volume), "DeleteVolume", time.Minute)).To(Succeed())
+		pod.Delete(ctx)
+		claim.Delete(ctx)
+		volume.AwaitGone(ctx)
+		Expect(Now(ctx, volume.Backend().Exists)).To(BeFalse(), "the backend should no longer have volume %s", volume.Name)
 		t.Observe("the retry finds the volume that the timed-out call made")
 	})
 
@@ -98,27 +96,37 @@ var _ = Spec("driver/read-only", "A read-only publish is read-only on the node, 
 		pod := t.RunPod(ctx, claim)
 		data := pod.WriteRandom(ctx)
 		Expect(writeOnNode(pod)).To(Succeed())
-		leave(ctx, t, pod, claim.Volume(ctx))
 
-		By("trying the same through a read-only one")
-		pod = t.RunPodWith(ctx, PodOptions{Claim: claim, ReadOnly: true})
+		By("trying the same through a read-only one beside it")
+		writer := pod
+		pod = t.RunPodWith(ctx, PodOptions{Claim: claim, Node: writer.Node, ReadOnly: true})
 		Expect(pod.Read(ctx)).To(Equal(data))
 		Expect(pod.Shell(ctx, `touch from-pod 2>&1 || true`)).To(ContainSubstring("Read-only file system"))
 		Expect(fmt.Sprint(writeOnNode(pod))).To(ContainSubstring("Read-only file system"), "the publish should be read-only on the node")
+		data = writer.WriteRandom(ctx)
+		Expect(pod.Read(ctx)).To(Equal(data), "the first pod should still be able to write")
 		t.Observe("neither the pod nor the node can write through a read-only publish")
 	})
 
 var _ = Spec("driver/clone", "A claim cloned from another has its data, and is independent of it",
 	InTheField.Needs(VolumeClones).See("https://github.com/kubernetes/enhancements/issues/989").Slow(), func(ctx SpecContext, t *Target) {
 		By("writing to a claim, and cloning it once it is unused")
-		class := t.Class(ctx, ClassOptions{})
+		class := inside.ClassForPinnedPods(ctx, t)
 		source := t.Claim(ctx, class, t.Size(size))
 		pod := t.RunPod(ctx, source)
 		volume, data := source.Volume(ctx), pod.WriteRandom(ctx)
-		leave(ctx, t, pod, volume)
-		clone := t.RunPodOn(ctx, pod.Node, t.ClaimWith(ctx, class, volume.Capacity, ClaimOptions{CloneOf: source}))
+		inside.Leave(ctx, t, pod, volume)
+		cloneSize := volume.Capacity
+		// CSI lets a driver refuse a larger clone.
+		if t.Offers(inside.ReferenceDriver) {
+			cloneSize = *resource.NewQuantity(2*cloneSize.Value(), resource.BinarySI)
+		}
+		clone := t.RunPodOn(ctx, pod.Node, t.ClaimWith(ctx, class, cloneSize, ClaimOptions{CloneOf: source}))
 		Expect(clone.Files(ctx)).To(ContainElement(DataFile), "the clone should have the source's files")
 		Expect(clone.Read(ctx)).To(Equal(data))
+		if clone.HasQuota(ctx, cloneSize) {
+			clone.ExpectFilesystemOf(ctx, cloneSize)
+		}
 
 		By("writing to each, side by side")
 		inClone := clone.WriteRandom(ctx)

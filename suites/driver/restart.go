@@ -62,7 +62,12 @@ var _ = Spec("driver/survives-restart", "After the driver's pods are killed, run
 		data, idleData := pod.WriteRandom(ctx), writer.AwaitRunning(ctx).WriteRandom(ctx)
 		volume := used.Volume(ctx)
 		quota := pod.HasQuota(ctx, volume.Capacity)
-		leave(ctx, t, writer, idle.Volume(ctx))
+		inside.Leave(ctx, t, writer, idle.Volume(ctx))
+
+		var snapshot *Snapshot
+		if t.Offers(VolumeSnapshots) {
+			snapshot = idle.Snapshot(ctx)
+		}
 
 		By("killing the driver's pods")
 		killDriver(ctx)
@@ -71,6 +76,11 @@ var _ = Spec("driver/survives-restart", "After the driver's pods are killed, run
 
 		By("mounting the idle volume")
 		Expect(t.RunPod(ctx, idle).Read(ctx)).To(Equal(idleData))
+
+		if snapshot != nil {
+			By("restoring its snapshot")
+			Expect(t.RunPod(ctx, t.ClaimWith(ctx, class, idle.Volume(ctx).Capacity, ClaimOptions{RestoreOf: snapshot})).Read(ctx)).To(Equal(idleData))
+		}
 
 		if t.Offers(Expansion) && t.Offers(GrowthInThisVersion) {
 			By("growing the used one")
@@ -88,7 +98,7 @@ var _ = Spec("driver/survives-restart", "After the driver's pods are killed, run
 		pod.ExpectUndisturbed(ctx)
 
 		By("deleting it")
-		leave(ctx, t, pod, volume)
+		inside.Leave(ctx, t, pod, volume)
 		used.Delete(ctx)
 		volume.AwaitGone(ctx)
 		if t.Offers(VolumeList) {

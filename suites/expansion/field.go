@@ -51,6 +51,7 @@ var _ = Spec("expansion/repeated", "Two resizes in a row each leave a clean stat
 			Expect(Now(ctx, g.claim.Get).Status.AllocatedResourceStatuses).To(BeEmpty())
 			g.volume, g.before = g.claim.Volume(ctx), g.sizeInPod(ctx)
 		}
+		g.expectGrowthOutlastsPod(ctx)
 		t.Observe("two resizes in a row complete, the first with no prompting")
 	})
 

@@ -29,6 +29,8 @@ var _ = Spec("expansion/luks-block", "A raw LUKS device grows online with its pa
 		By("putting the passphrase into the node-expand secret")
 		secret.CopyFrom(ctx, passphrase)
 		g.expectGrown(ctx)
+		g.expectGrowthOutlastsPod(ctx)
+		g.volume.ExpectNoTraceOf(ctx, passphrase, secret)
 		t.Observe("a raw LUKS device grows online with its passphrase")
 	})
 
@@ -63,7 +65,12 @@ var _ = Spec("expansion/secret-stays-secret", "After a failed and a good resize,
 		secret := login.WithWrongPassword(ctx)
 		class := ClassOptions{GrowsOnlyWith: login, ExpandSecret: secret}
 		if t.Offers(Inspection) {
-			class.StageSecret = login
+			class.Change = func(class *storagev1.StorageClass) {
+				for _, use := range []string{"controller-publish", "controller-expand", "node-stage", "node-publish"} {
+					name, namespace := target.SecretParameters(use)
+					class.Parameters[name], class.Parameters[namespace] = login.Name, login.Namespace
+				}
+			}
 		}
 		g := startWithData(ctx, t, class)
 		g.resize(ctx)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
 const nodeExpand = "NodeExpandVolume"
@@ -116,6 +117,17 @@ func (g *growth) expectGrown(ctx SpecContext) {
 	}
 	Expect(g.pod.Read(ctx)).To(Equal(g.data))
 	g.pod.ExpectUndisturbed(ctx)
+}
+
+func (g *growth) expectGrowthOutlastsPod(ctx SpecContext) {
+	GinkgoHelper()
+	By("staging the volume again for a new pod")
+	inside.Leave(ctx, g.t, g.pod, g.volume)
+	g.pod = g.t.RunPod(ctx, g.claim)
+	Expect(g.pod.Read(ctx)).To(Equal(g.data))
+	if g.quota {
+		g.expectSizeInPod(ctx, g.grown)
+	}
 }
 
 func (g *growth) expectNewRoom(ctx SpecContext) {

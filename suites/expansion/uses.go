@@ -35,6 +35,7 @@ var _ = Spec("expansion/luks-filesystem", "A LUKS volume grows online with its p
 			By("putting the passphrase into the node-expand secret")
 			secret.CopyFrom(ctx, passphrase)
 			g.expectGrown(ctx)
+			g.expectGrowthOutlastsPod(ctx)
 			t.Observe("a LUKS volume grows online with its passphrase")
 		} else {
 			g.expectSecretDropped(ctx)

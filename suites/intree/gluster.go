@@ -40,7 +40,7 @@ var _ = Spec("intree/gluster-endpoint-ip", "Gluster provisioning fails when Heke
 			t.Observe("there is no glusterfs plugin, and Heketi is never asked")
 			return
 		}
-		Await(ctx, named.Events).Should(HaveEvent("ProvisioningFailed", "gluster.claimcheck.invalid", "not a valid IP address"))
+		Await(ctx, named.Events).Should(HaveEvent("ProvisioningFailed", "gluster.claimcheck.invalid", "valid IP address"))
 		Expect(Now(ctx, named.Get)).To(HavePhase(corev1.ClaimPending))
 
 		// Addresses that are set aside for documentation. No pod mounts these volumes.

@@ -5,6 +5,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
 	"github.com/claimcheck/claimcheck/internal/versions"
@@ -15,9 +16,16 @@ import (
 var _ = Spec("limits/node-volume-limit", "A pod that would pass the driver's limit in CSINode waits until another leaves",
 	ChangedIn117.Needs(inside.VolumeLimit, ClusterWide).Alone().BestInProfile("migration").SeePull(83568), func(ctx SpecContext, t *Target) {
 		cluster := inside.Cluster(ctx)
-		node, class := cluster.LastDriverNode(), t.Class(ctx, ClassOptions{})
+		node, class := cluster.LastDriverNode(), inside.ClassForPinnedPods(ctx, t)
 		if profile, _ := versions.ProfileNamed(cluster.Profile); profile.VolumeLimit > 0 {
 			Expect(cluster.VolumeLimit).To(Equal(profile.VolumeLimit), "CSINode should show the limit that the driver was installed with")
+		}
+		attachments, err := inside.API(ctx).StorageV1().VolumeAttachments().List(ctx, metav1.ListOptions{})
+		Expect(err).NotTo(HaveOccurred())
+		for _, attachment := range attachments.Items {
+			if attachment.Spec.NodeName == node && attachment.Spec.Attacher == cluster.Class.Provisioner && attachment.DeletionTimestamp == nil {
+				t.Unsupported("needs a node with none of the driver's volumes; move those on " + node + ", or name another as workload.node in the driver config")
+			}
 		}
 		start := func() *Pod {
 			return t.StartPod(ctx, PodOptions{Node: node, Claim: t.Claim(ctx, class, t.Size(resource.MustParse("1Gi")))})

@@ -19,6 +19,7 @@ const (
 type inUse struct {
 	node   inside.Node
 	volume *Volume
+	claim  *Claim
 	pod    *Pod
 	data   Checksum
 }
@@ -31,7 +32,8 @@ func startUsing(ctx SpecContext, t *Target, node inside.Node, path string, mode 
 		volume.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
 			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{string(node)}}}}}}}
 	})}
-	u.pod = t.RunPod(ctx, u.volume.Claim(ctx))
+	u.claim = u.volume.Claim(ctx)
+	u.pod = t.RunPod(ctx, u.claim)
 	Expect(u.pod.Node).To(BeEquivalentTo(node))
 	u.data = u.pod.WriteRandom(ctx)
 	return u
@@ -72,6 +74,7 @@ var _ = Spec("local/filesystem-reconstruction", "The global mount of a local dev
 
 		u.loseThePod(ctx)
 		Await(ctx, mounts).Should(BeEmpty())
+		Expect(t.RunPod(ctx, u.claim).Read(ctx)).To(Equal(u.data))
 		t.Observe("after a restart, the kubelet removes both the pod's mount and the global one")
 	})
 

@@ -19,6 +19,7 @@ var _ = Spec("metrics/kubelet-managers", "The kubelet's series for logs, plugins
 		worker, label := string(inside.Worker(ctx)), "plugin_name="+csiPlugin(ctx)
 		node := kubelet(ctx, worker)
 		inUse := func(page metrics.Page) states { return statesOf(page, volumes, label) }
+		await(ctx, node, inUse).Should(Satisfy(states.settled))
 		before := inUse(Now(ctx, node.page))
 
 		first, second := runTwoPods(ctx, t, worker)
@@ -55,6 +56,7 @@ var _ = Spec("metrics/attach-detach", "The attach and detach controller's series
 		read := func(page metrics.Page) counts {
 			return counts{page.Sum(inUse, "node="+worker, "volume_plugin="+plugin), statesOf(page, total, "plugin_name="+plugin)}
 		}
+		await(ctx, controller, read).Should(HaveField("Total", Satisfy(states.settled)))
 		before := read(Now(ctx, controller.page))
 
 		_, second := runTwoPods(ctx, t, worker)

@@ -14,8 +14,12 @@ import (
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
-// A scrape makes a kubelet measure all of its pods.
-const scrapeEvery = 2 * time.Second
+const (
+	// A scrape makes a kubelet measure all of its pods.
+	scrapeEvery = 2 * time.Second
+	// By default, a kubelet may keep a volume's figures for two minutes.
+	freshWithin = 3 * time.Minute
+)
 
 // endpoint reads a component's metrics.
 type endpoint func(context.Context) (string, error)
@@ -42,13 +46,13 @@ func (e endpoint) page(ctx context.Context) (metrics.Page, error) {
 	return metrics.Parse(text)
 }
 
-// await scrapes until the values that read takes from a page match. A kubelet may keep its figures for two minutes.
+// await scrapes until the values that read takes from a page match.
 func await[T comparable](ctx SpecContext, e endpoint, read func(metrics.Page) T) AsyncAssertion {
 	GinkgoHelper()
 	return Await(ctx, func(ctx context.Context) (T, error) {
 		page, err := e.page(ctx)
 		return read(page), err
-	}).WithPolling(scrapeEvery).WithTimeout(inside.Cluster(ctx).Scale.Of(3 * time.Minute))
+	}).WithPolling(scrapeEvery).WithTimeout(inside.Cluster(ctx).Scale.Of(freshWithin))
 }
 
 func (e endpoint) expectAlpha(ctx SpecContext, names ...string) {
@@ -65,6 +69,8 @@ type states struct{ Actual, Desired int64 }
 func statesOf(page metrics.Page, name, label string) states {
 	return states{page.Sum(name, label, "state=actual_state_of_world"), page.Sum(name, label, "state=desired_state_of_world")}
 }
+
+func (s states) settled() bool { return s.Actual == s.Desired }
 
 func (s states) plus(n int64) states { return states{s.Actual + n, s.Desired + n} }
 

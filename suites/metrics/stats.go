@@ -44,7 +44,8 @@ func resemble(u usage) OmegaMatcher {
 		return HaveField(field, BeNumerically("~", value, slack))
 	}
 	return And(near("Capacity", u.Capacity, 0), near("Available", u.Available, 4<<20), near("Used", u.Used, 4<<20),
-		near("Inodes", u.Inodes, u.Inodes/100), near("InodesFree", u.InodesFree, u.Inodes/100), near("InodesUsed", u.InodesUsed, 2))
+		near("Inodes", u.Inodes, u.Inodes/100), near("InodesUsed", u.InodesUsed, 2),
+		WithTransform(func(seen usage) int64 { return seen.Inodes - seen.InodesFree }, BeNumerically("~", u.InodesUsed, 2)))
 }
 
 var _ = Spec("metrics/kubelet-volume-stats", "The six kubelet_volume_stats series are ALPHA, and follow what the pod writes",
@@ -65,7 +66,7 @@ var _ = Spec("metrics/kubelet-volume-stats", "The six kubelet_volume_stats serie
 		Await(ctx, func(ctx context.Context) (bool, error) {
 			text, err := summary(ctx)
 			return measured.MatchString(text), err
-		}).WithPolling(scrapeEvery).Should(BeTrue(), "the kubelet's summary should have the claim")
+		}).WithPolling(scrapeEvery).WithTimeout(inside.Cluster(ctx).Scale.Of(freshWithin)).Should(BeTrue(), "the kubelet's summary should have the claim")
 		missing := !Now(ctx, node.page).Has(statsPrefix + statsNames[0])
 		if t.Judge(missingVolumeStats, missing); missing {
 			t.Observe("the kubelet measures the volume, and serves none of its six series")

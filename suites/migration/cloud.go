@@ -23,7 +23,7 @@ import (
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
-var migrates = ChangedIn117.Needs(inside.ReferenceDriver).InProfile("migration")
+var migrates = ChangedIn117.Needs(inside.ReferenceDriver, inside.NodeAccess).InProfile("migration")
 
 const fsType = "xfs"
 

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
 const upstream = "https://github.com/kubernetes/enhancements/issues/177"
@@ -23,7 +24,7 @@ type source struct {
 func writeSource(ctx SpecContext, t *Target) source {
 	GinkgoHelper()
 	By("writing to a volume")
-	s := source{class: t.Class(ctx, ClassOptions{UsualExpandSecret: true})}
+	s := source{class: inside.ClassForPinnedPods(ctx, t)}
 	s.claim = t.Claim(ctx, s.class, t.SizeWithRoom(resource.MustParse("1Gi")))
 	s.pod = t.RunPod(ctx, s.claim)
 	s.volume, s.data = s.claim.Volume(ctx), s.pod.WriteRandom(ctx)
@@ -51,29 +52,45 @@ var _ = Spec("snapshot/restore", "A claim made from a snapshot holds the data of
 		s.expectRestoredIn(ctx, restored)
 		Expect(restored.Files(ctx)).NotTo(ContainElement("later"))
 
-		By("writing to the restored volume, which leaves the source alone")
+		By("writing to the restored volume, which leaves the source and the snapshot alone")
 		restored.WriteRandom(ctx)
 		Expect(s.pod.Read(ctx)).To(Equal(later))
+		s.expectRestoredIn(ctx, t.RunPod(ctx, t.ClaimWith(ctx, s.class, s.volume.Capacity, ClaimOptions{RestoreOf: snapshot})))
 		t.Observe("a restored claim has the data of the snapshot's moment, and no later writes")
 	})
 
 var _ = Spec("snapshot/restore-larger", "Restored into a larger claim, the filesystem has the larger size",
-	InTheField.Needs(VolumeSnapshots).See("https://github.com/kubernetes/kubernetes/issues/94929"), func(ctx SpecContext, t *Target) {
+	InTheField.Needs(VolumeSnapshots, inside.LargerRestore).See("https://github.com/kubernetes/kubernetes/issues/94929"), func(ctx SpecContext, t *Target) {
 		s := writeSource(ctx, t)
 		larger := t.Size(*resource.NewQuantity(3*s.volume.Capacity.Value(), resource.BinarySI))
 		if larger.Cmp(s.volume.Capacity) <= 0 {
 			t.Unsupported("needs room for a larger volume; widen sizes in the driver config")
 		}
 		quota := s.pod.HasQuota(ctx, s.volume.Capacity)
+		before, snapshot := s.pod.FilesystemSize(ctx), s.claim.Snapshot(ctx)
+		// Other drivers may keep a volume for as long as it has snapshots, and a snapshot for its restores.
+		independent := t.Offers(inside.ReferenceDriver)
+		if independent {
+			By("deleting the source")
+			s.pod.Delete(ctx)
+			s.claim.Delete(ctx)
+			s.volume.AwaitGone(ctx)
+		}
 
 		By("restoring a snapshot into a claim of " + larger.String())
-		claim := t.ClaimWith(ctx, s.class, larger, ClaimOptions{RestoreOf: s.claim.Snapshot(ctx)})
+		claim := t.ClaimWith(ctx, s.class, larger, ClaimOptions{RestoreOf: snapshot})
 		restored := t.RunPod(ctx, claim)
 		s.expectRestoredIn(ctx, restored)
 		if quota {
-			before := s.pod.FilesystemSize(ctx)
 			restored.ExpectFilesystemOf(ctx, claim.Volume(ctx).Capacity)
 			restored.ExpectRoomFor(ctx, (before+restored.FilesystemSize(ctx))/2, before)
+		}
+		if independent {
+			By("deleting the snapshot, and staging the restored volume again")
+			snapshot.Delete(ctx)
+			Await(ctx, snapshot.HasContent).Should(BeFalse())
+			inside.Leave(ctx, t, restored, claim.Volume(ctx))
+			s.expectRestoredIn(ctx, t.RunPod(ctx, claim))
 		}
 		t.Observe("a snapshot restored into a larger claim has its data, and the larger size")
 	})

@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/claimcheck/claimcheck/driver/inspect"
@@ -23,6 +24,7 @@ const (
 	DriverPods      = fixtures.Need(catalog.DriverPods)
 	Topology        = fixtures.Need(catalog.Topology)
 	MovableVolumes  = fixtures.Need(catalog.MovableVolumes)
+	LargerRestore   = fixtures.Need(catalog.LargerRestore)
 	VolumeLimit     = fixtures.Need(catalog.VolumeLimit)
 	VolumeStats     = fixtures.Need(catalog.VolumeStats)
 	KubeletMetrics  = fixtures.Need(catalog.KubeletMetrics)
@@ -74,4 +76,18 @@ func Calls(volume *fixtures.Volume, method string) func(context.Context) ([]insp
 // Unserved is the source of a volume that no driver answers for, so that only the control plane acts on it.
 func Unserved() corev1.PersistentVolumeSource {
 	return corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: "absent.claimcheck.invalid", VolumeHandle: "none"}}
+}
+
+// ClassForPinnedPods is for a spec that chooses its pods' nodes. Where the driver has zones, a volume then has to follow its pod.
+func ClassForPinnedPods(ctx context.Context, t *fixtures.Target, changes ...func(*storagev1.StorageClass)) string {
+	GinkgoHelper()
+	cluster := Cluster(ctx)
+	return t.Class(ctx, fixtures.ClassOptions{UsualExpandSecret: true, Change: func(class *storagev1.StorageClass) {
+		if !cluster.IsFullReference() && len(cluster.NodesApart()) > 0 {
+			class.VolumeBindingMode = new(storagev1.VolumeBindingWaitForFirstConsumer)
+		}
+		for _, change := range changes {
+			change(class)
+		}
+	}})
 }

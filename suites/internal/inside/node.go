@@ -72,7 +72,7 @@ func (n Node) Loops(part string) func(context.Context) ([]string, error) {
 // DeviceEntries reads the kubelet's links and device files for block volumes that have part in their path.
 func (n Node) DeviceEntries(part string) func(context.Context) ([]string, error) {
 	const dirs = KubeletDir + "/pods/*/volumeDevices " + KubeletDir + "/plugins/*/volumeDevices " + KubeletDir + "/plugins/*/csi/volumeDevices"
-	return n.linesWith(`find `+dirs+` ! -type d 2>/dev/null || true`, part)
+	return n.linesWith(`find `+dirs+` ! -type d ! -name vol_data.json 2>/dev/null || true`, part)
 }
 
 // Scratch makes a folder on the node. It goes after the spec's volumes, with the loop devices on its files.
