@@ -42,7 +42,7 @@ kubeadmConfigPatches:
     # An attachable volume is mounted, and detached, only after a status update.
     nodeStatusUpdateFrequency: 1s
     nodeStatusReportFrequency: 1m
-    volumeStatsAggPeriod: 5s
+    volumeStatsAggPeriod: 10s
     kubeAPIQPS: 100
     kubeAPIBurst: 200
     # Specs assert on events, which the default limit of 5 a second drops.

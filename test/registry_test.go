@@ -86,7 +86,7 @@ func TestRegistry(t *testing.T) {
 		tool(t, "docker", "push", withPart(t, wanted, part))
 		tool(t, "docker", "rmi", withPart(t, wanted, part))
 	}
-	for _, sidecar := range []string{"csi-provisioner", "csi-resizer", "csi-node-driver-registrar"} {
+	for _, sidecar := range []string{"csi-provisioner", "csi-resizer", "csi-node-driver-registrar", "csi-snapshotter", "snapshot-controller"} {
 		push(t, archive, built(sidecar), withPart(t, wanted, sidecar))
 	}
 	push(t, archive, built("workload"), withPart(t, wanted, "busybox"))

@@ -124,7 +124,7 @@ func TestAnUpstreamFileIsAcceptedAsItIs(t *testing.T) {
 	g.Expect(config.Warnings).To(BeEmpty())
 	g.Expect(config.Class.Parameters).To(HaveKeyWithValue("tier", "1"))
 	g.Expect(config.Sizes).To(Equal(Sizes{1 << 30, 16 << 40}))
-	g.Expect(config.Capabilities).To(Equal(Capabilities{Expansion: On, NodeExpansion: On}))
+	g.Expect(config.Capabilities).To(Equal(Capabilities{Expansion: On, NodeExpansion: On, Block: On, Snapshots: Off, Clones: Off, Topology: Off}))
 	g.Expect(config.MountOptions).To(ConsistOf("noatime"))
 	g.Expect(config.AccessModes).To(ConsistOf(corev1.ReadWriteMany))
 
@@ -136,9 +136,9 @@ func TestAnUpstreamFileIsAcceptedAsItIs(t *testing.T) {
 }
 
 func TestAnUpstreamFileCanBeGivenTheSettingsThatItLacks(t *testing.T) {
-	g, upstream := NewWithT(t), "DriverInfo: {Name: a, Capabilities: {controllerExpansion: true}}\n"
+	g, upstream := NewWithT(t), "DriverInfo: {Name: a, Capabilities: {controllerExpansion: true, FSResizeFromSourceNotSupported: true}}\n"
 	g.Expect(loadText(t, upstream+"capabilities: {attach: false}\nlistVolumes: [ls]")).To(
-		Equal(Config{Capabilities: Capabilities{Attach: Off, Expansion: On}, ListVolumes: Command{"ls"}}))
+		Equal(Config{Capabilities: Capabilities{Attach: Off, Expansion: On, Block: Off, Snapshots: Off, Clones: Off, Topology: Off, LargerRestore: Off}, ListVolumes: Command{"ls"}}))
 	g.Expect(testkit.ErrorOf(loadText(t, upstream+"listVolume: [ls]"))).To(testkit.FailSaying("line 2", "valid key is listVolumes"))
 }
 

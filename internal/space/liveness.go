@@ -52,7 +52,8 @@ func (s *Space) KeepAlive(ctx context.Context) (stop func()) {
 	return stop
 }
 
-func (s *Space) forget() { presence.Unmark(s.markPath()) }
+// Forget drops this machine's mark of a space that has gone, or that goes with its cluster.
+func (s *Space) Forget() { presence.Unmark(s.markPath()) }
 
 // Found is a space in a cluster.
 type Found struct {

@@ -73,7 +73,7 @@ func (r Removal) Finish(ctx context.Context, wait bool) error {
 		return remove(ctx, []corev1.Namespace{*namespace}, nil, api.Delete)
 	})
 	if err == nil {
-		r.forget()
+		r.Forget()
 	}
 	return err
 }
