@@ -43,7 +43,7 @@ func Trials() []Trial {
 	return []Trial{
 		trial("expand-noop",
 			witness("expansion/online", smallFilesystem, "the filesystem in the pod has its old size"),
-			witness("expansion/repeated", smallFilesystem, "the filesystem in the pod has its old size")),
+			witness("expansion/block", smallDevice, "the device in the pod has its old size")),
 		trial("expand-any-secret",
 			witness("expansion/secret-wrong", notRefused, "the claim grows with a wrong password"),
 			witness("expansion/luks-filesystem", notRefused, "the claim grows with a wrong passphrase"),
