@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-const interval = 300 * time.Millisecond
+const interval = 600 * time.Millisecond
 
 // Hopeless ends a wait at once.
 type Hopeless struct{ Err error }

@@ -33,14 +33,14 @@ func (s *Space) markPath() string {
 	return dir.Path("spaces", s.Name)
 }
 
-// KeepAlive shows that the space is in use until stop is called: to this machine by a lock, and to others by a heartbeat.
-func (s *Space) KeepAlive(ctx context.Context) (stop func()) {
+// KeepAlive shows that the space is in use until stop is called: to this machine by a lock, and in a shared cluster to others by a heartbeat.
+func (s *Space) KeepAlive(ctx context.Context, shared bool) (stop func()) {
 	if path := s.markPath(); path != "" {
 		_ = presence.Mark(path)
 	}
 	ctx, stop = context.WithCancel(context.WithoutCancel(ctx))
 	go func() {
-		for {
+		for shared {
 			select {
 			case <-ctx.Done():
 				return
