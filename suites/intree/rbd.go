@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -61,6 +62,8 @@ var _ = Spec("intree/rbd-ignores-keyring", "The rbd plugin takes its key from th
 			volume.Spec.RBD = &corev1.RBDPersistentVolumeSource{CephMonitors: []string{"absent.claimcheck.invalid"}, RBDImage: "image", SecretRef: &secret.SecretReference}
 		}).ClaimByName(ctx)
 		pod := t.StartPod(ctx, PodOptions{Claim: claim, Node: string(worker)})
+		// Some kubelets stop a pod only once they have given up waiting for its volume, which takes two minutes.
+		DeferCleanup(pod.ForceDelete, NodeTimeout(time.Minute))
 
 		if !t.Has(rbdPlugin) {
 			Await(ctx, pod.Events).Should(HaveEvent("FailedMount", "no volume plugin matched"))
@@ -70,7 +73,6 @@ var _ = Spec("intree/rbd-ignores-keyring", "The rbd plugin takes its key from th
 		}
 		Await(ctx, kubeletCalls).Should(HavePrefix("status image"))
 		expectKeyFrom(secret, Now(ctx, kubeletCalls))
-		pod.Delete(ctx)
 
 		By("doing the same for the controller manager, and growing the volume")
 		controllerCalls := plantRBD(ctx, t, inside.ControlPlane(ctx), inside.ControllerManager.Process(ctx)+"/root")
