@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
-	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/claimcheck/claimcheck/driver"
@@ -55,7 +53,7 @@ func (c Cluster) checkReference(ctx context.Context, client *kube.Client, names 
 			return err
 		}
 		for _, name := range names {
-			if !slices.ContainsFunc(registered.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == name }) {
+			if !kube.HasDriver(registered, name) {
 				return fmt.Errorf("%s is not registered on %s", name, node)
 			}
 		}

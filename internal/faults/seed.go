@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/claimcheck/claimcheck/driver"
@@ -63,7 +61,7 @@ func checkSeeded(ctx context.Context, client *kube.Client, wanted string) error 
 		}
 	}
 	for _, node := range nodes.Items {
-		if !slices.ContainsFunc(node.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == driver.Name }) {
+		if !kube.HasDriver(&node, driver.Name) {
 			return fmt.Errorf("the driver is not registered on %s", node.Name)
 		}
 	}

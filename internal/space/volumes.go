@@ -61,8 +61,7 @@ func (r Removal) provisioning(ctx context.Context) ([]string, error) {
 	var waiting []string
 	for _, claim := range pending {
 		asked := slices.ContainsFunc(classes.Items, func(class storagev1.StorageClass) bool {
-			late := class.VolumeBindingMode != nil && *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer
-			return class.Name == *claim.Spec.StorageClassName && (!late || claim.Annotations[selectedNode] != "")
+			return class.Name == *claim.Spec.StorageClassName && (!kube.BindsLate(&class) || claim.Annotations[selectedNode] != "")
 		})
 		failures, err := r.client.CoreV1().Events(r.Name).List(ctx, metav1.ListOptions{FieldSelector: "reason=ProvisioningFailed,involvedObject.uid=" + string(claim.UID)})
 		if err != nil {

@@ -55,10 +55,7 @@ func (t Target) Has(feature versions.Feature) bool {
 }
 
 // BindsLate reports whether a claim gets its volume only once a pod uses it.
-func (t Target) BindsLate() bool {
-	mode := t.Class.VolumeBindingMode
-	return mode != nil && *mode == storagev1.VolumeBindingWaitForFirstConsumer
-}
+func (t Target) BindsLate() bool { return kube.BindsLate(&t.Class) }
 
 // AccessModes are those of a claim on the driver.
 func (t Target) AccessModes() []corev1.PersistentVolumeAccessMode {
