@@ -58,7 +58,7 @@ test-cluster: build host ## Test claimcheck itself against real clusters; needs 
 lint: ## Run go vet, golangci-lint, actionlint and shellcheck
 	go vet -tags cluster ./...
 	hack/tool.sh golangci-lint run --build-tags cluster
-	hack/tool.sh shellcheck .ci/run hack/*.sh internal/images/node/entrypoint
+	hack/tool.sh shellcheck .ci/run hack/*.sh internal/images/node/entrypoint internal/images/vm/boot
 	hack/tool.sh actionlint
 
 dist: ## Build the release archives and their checksums in dist/ [PLATFORMS=linux-amd64 ...]

@@ -4,8 +4,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/claimcheck/claimcheck/internal/catalog"
+	"github.com/claimcheck/claimcheck/internal/cluster"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/versions"
+	"github.com/claimcheck/claimcheck/internal/vm"
 )
 
 // addCompletions offers the values of the flags that have a fixed set, in the command and all below it.
@@ -23,6 +25,7 @@ func addCompletions(cmd *cobra.Command) {
 	labels := catalog.Labels(catalog.All())
 	for flag, values := range map[string][]string{
 		"spec": ids, "label-filter": labels, "require": labels, "kubernetes": minors, "from": minors, "to": minors, "profile": profiles,
+		"vm": {string(vm.CgroupV1), string(vm.CgroupV2)}, "filesystem": cluster.Filesystems,
 		"images": {string(images.Auto), string(images.Registry), string(images.Packages)},
 	} {
 		// It fails only if the command lacks the flag.

@@ -6,11 +6,13 @@ import (
 	"github.com/claimcheck/claimcheck/driver"
 	"github.com/claimcheck/claimcheck/internal/cluster"
 	"github.com/claimcheck/claimcheck/internal/nfs"
+	"github.com/claimcheck/claimcheck/internal/runner"
 	"github.com/claimcheck/claimcheck/internal/standin"
+	"github.com/claimcheck/claimcheck/internal/vm"
 	"github.com/claimcheck/claimcheck/internal/worker"
 )
 
-// newHiddenCommands are the ways in which claimcheck runs itself: as a child, on a node and in a pod. They are no interface.
+// newHiddenCommands are the ways in which claimcheck runs itself: as a child, in a VM, on a node and in a pod. They are no interface.
 func newHiddenCommands() []*cobra.Command {
 	agent := &cobra.Command{Use: "agent", Hidden: true, RunE: needSubcommand}
 	agent.AddCommand(driver.Command(), nfs.Command(), standin.Command())
@@ -18,6 +20,8 @@ func newHiddenCommands() []*cobra.Command {
 		agent, standin.RecorderCommand(),
 		{Use: worker.Command + " SPEC", Hidden: true, Args: cobra.ExactArgs(1),
 			RunE: func(cmd *cobra.Command, args []string) error { return worker.Serve(args[0], cmd.InOrStdin()) }},
+		{Use: vm.GuestCommand, Hidden: true, Args: cobra.NoArgs,
+			RunE: func(cmd *cobra.Command, _ []string) error { return runner.ServeGuest(cmd.Context(), vm.Port()) }},
 		{Use: cluster.KindCommand + " KUBECONFIG", Hidden: true, Args: cobra.ExactArgs(1),
 			RunE: func(cmd *cobra.Command, args []string) error { return cluster.CreateWithKind(cmd.InOrStdin(), args[0]) }},
 	}

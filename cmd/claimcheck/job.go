@@ -16,16 +16,17 @@ import (
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/runner"
 	"github.com/claimcheck/claimcheck/internal/target"
+	"github.com/claimcheck/claimcheck/internal/vm"
 )
 
 // jobFlags are those that run and matrix share.
 type jobFlags struct {
-	kind               kindFlags
-	settings           target.Settings
-	filter             results.Filter
-	procs              int
-	reportDir, require string
-	keep, dryRun       bool
+	kind                   kindFlags
+	settings               target.Settings
+	filter                 results.Filter
+	procs                  int
+	reportDir, require, vm string
+	keep, dryRun, emulate  bool
 }
 
 func addFilterFlags(cmd *cobra.Command, filter *results.Filter) {
@@ -46,6 +47,8 @@ func (f *jobFlags) add(cmd *cobra.Command) {
 	// Specs mostly wait, so many more than one can share a core.
 	flags.IntVar(&f.procs, "procs", min(5*runtime.NumCPU(), 16), "how many specs run at once in a cluster")
 	flags.StringVar(&f.reportDir, "report-dir", "report", "the folder for the report and the evidence")
+	flags.StringVar(&f.vm, "vm", "", "run in a virtual machine of this `kind`: cgroup-v1 or cgroup-v2 (default only for versions that this host cannot boot)")
+	flags.BoolVar(&f.emulate, "vm-emulate", false, "emulate the VM, on a host whose KVM does not work")
 	flags.BoolVar(&f.keep, "keep", false, "leave the clusters running")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the plan, and change nothing")
 }
@@ -106,10 +109,16 @@ func (f *jobFlags) useKind(ctx context.Context, job *runner.Job, options target.
 		options.StorageClass, job.Driver = driver.StorageClass, driver.Name
 	}
 	kind, err := f.kind.read(options)
+	kind.Keep, kind.Emulate = f.keep, f.emulate
+	if err == nil {
+		kind.VM, err = vm.ParseMode(f.vm)
+	}
+	if err == nil && kind.VM != vm.None {
+		err = kind.SuitsVM()
+	}
 	if err == nil && !f.dryRun {
 		err = f.kind.connect(ctx, &kind, job.Log)
 	}
-	kind.Keep = f.keep
 	job.Clusters, job.Fault = kind, kind.Fault
 	return kind, err
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/runner"
 	"github.com/claimcheck/claimcheck/internal/target"
 	"github.com/claimcheck/claimcheck/internal/versions"
+	"github.com/claimcheck/claimcheck/internal/vm"
 )
 
 func addImagesFlag(cmd *cobra.Command, source *string) {
@@ -41,9 +42,9 @@ func newBuilder(ctx context.Context, registry string, log progress.Log) (*images
 
 // kindFlags say what goes into new clusters.
 type kindFlags struct {
-	images, install, fault string
-	loadImages             []string
-	openNetwork            bool
+	images, install, fault, filesystem string
+	loadImages                         []string
+	openNetwork                        bool
 }
 
 func (f *kindFlags) add(cmd *cobra.Command) {
@@ -51,13 +52,14 @@ func (f *kindFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.install, "install", "", "install your own driver from this `path`: a folder of manifests, or a script that is given KUBECONFIG")
 	cmd.Flags().StringSliceVar(&f.loadImages, "load-image", nil, "load this `image` from the local engine into the nodes; can be repeated")
 	cmd.Flags().StringVar(&f.fault, "fault", "", "install the reference driver with the deliberate defect of this `name`, such as expand-noop")
+	cmd.Flags().StringVar(&f.filesystem, "filesystem", "", "the `type` of the reference driver's volumes: xfs (default) or ext4")
 	cmd.Flags().BoolVar(&f.openNetwork, "open-network", false, "let the cluster reach the outside, for a driver whose backend is there")
 }
 
 // read checks the flags without the engine.
 func (f *kindFlags) read(options target.Options) (kind runner.Kind, err error) {
-	kind = runner.Kind{Open: f.openNetwork, Fault: f.fault, Options: options}
-	if err := f.checkFault(); err != nil {
+	kind = runner.Kind{Open: f.openNetwork, Fault: f.fault, Filesystem: f.filesystem, Options: options}
+	if err := errors.Join(f.checkFault(), f.checkFilesystem()); err != nil {
 		return kind, err
 	}
 	if kind.Source, err = images.ParseSource(f.images); err == nil && f.install != "" {
@@ -83,12 +85,28 @@ func (f *kindFlags) checkFault() error {
 	return nil
 }
 
+func (f *kindFlags) checkFilesystem() error {
+	switch {
+	case f.filesystem == "":
+		return nil
+	case f.install != "":
+		return errors.New("--filesystem is for the reference driver; name your own driver's in its class")
+	case !slices.Contains(cluster.Filesystems, f.filesystem):
+		return fmt.Errorf("unknown filesystem %q; choose %s", f.filesystem, strings.Join(cluster.Filesystems, " or "))
+	}
+	return nil
+}
+
 func (f *kindFlags) connect(ctx context.Context, kind *runner.Kind, log progress.Log) (err error) {
 	if kind.Images, err = newBuilder(ctx, kind.Options.Registry, log); err != nil {
 		return err
 	}
-	if kind.Images.Engine.Rootless() {
-		return errors.New("the Docker engine is rootless, and the nodes need loop devices and mounts; use an engine that runs as root")
+	if kind.VM != vm.None {
+		if _, err := kind.FindQEMU(); err != nil {
+			return fmt.Errorf("--vm: %w", err)
+		}
+	} else if kind.Images.Engine.Rootless() {
+		return errors.New("the Docker engine is rootless, and the nodes need loop devices and mounts; use an engine that runs as root, or give run or matrix --vm cgroup-v2")
 	}
 	for _, name := range f.loadImages {
 		image, err := kind.Images.Local(ctx, name)

@@ -48,6 +48,8 @@ type Options struct {
 	Load   []images.Image
 	// Fault names a defect to seed in the reference driver.
 	Fault string
+	// Filesystem is that of the reference driver's class, if not its default.
+	Filesystem string
 	// Timeout limits the whole creation.
 	Timeout time.Duration
 	// Executable is the claimcheck binary, which is run again to call kind.

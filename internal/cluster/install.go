@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -117,7 +118,7 @@ func (c Cluster) describe(ctx context.Context, client *kube.Client, options Opti
 	if options.Driver != nil {
 		return description, nil
 	}
-	description.FullReference = true
+	description.FullReference, environment.Filesystem = true, cmp.Or(options.Filesystem, Filesystems[0])
 	for _, sidecar := range []images.Sidecar{set.Provisioner, set.Resizer, set.Registrar, set.Snapshotter, set.SnapshotController} {
 		environment.Sidecars = append(environment.Sidecars, results.Sidecar{Name: sidecar.Program, Version: sidecar.Version})
 	}

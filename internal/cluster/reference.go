@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/claimcheck/claimcheck/driver"
@@ -13,6 +14,9 @@ import (
 	"github.com/claimcheck/claimcheck/internal/poll"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
+
+// Filesystems are those that the reference driver makes, its default first.
+var Filesystems = []string{"xfs", "ext4"}
 
 // roomyLimit is more volumes than the specs ever put on a node, and no more than a node has pods.
 const roomyLimit = 110
@@ -35,6 +39,9 @@ func (c Cluster) installReference(ctx context.Context, client *kube.Client, opti
 		return err
 	}
 	for _, object := range objects {
+		if class, ok := object.(*storagev1.StorageClass); ok && options.Filesystem != "" {
+			class.Parameters = map[string]string{kube.FilesystemParameter: options.Filesystem}
+		}
 		if err := client.Resources.Create(ctx, object); err != nil {
 			return fmt.Errorf("creating %T %s: %w", object, object.GetName(), err)
 		}

@@ -28,13 +28,15 @@ type Driver struct {
 	// Path is absolute.
 	Path string
 	// Key digests the manifests or the script.
-	Key       string
-	manifests []manifest
+	Key string
+	// Manifests is empty for a script.
+	Manifests []Manifest
 }
 
-type manifest struct {
-	path string
-	text []byte
+// Manifest is one file of a driver's.
+type Manifest struct {
+	Path string
+	Text []byte
 }
 
 func (d *Driver) String() string {
@@ -67,7 +69,7 @@ func (d *Driver) read(path string) (err error) {
 		return errors.Unwrap(err)
 	case info.IsDir():
 		// The separator makes the walk follow a link to the folder.
-		if err = filepath.WalkDir(d.Path+string(filepath.Separator), d.visit); err == nil && len(d.manifests) == 0 {
+		if err = filepath.WalkDir(d.Path+string(filepath.Separator), d.visit); err == nil && len(d.Manifests) == 0 {
 			err = errors.New("the folder has no .yaml, .yml or .json file")
 		}
 	case isManifest(d.Path):
@@ -102,19 +104,19 @@ func (d *Driver) add(path string) error {
 		return fmt.Errorf("%s is larger than the limit of 16 MiB", path)
 	}
 	text, err := os.ReadFile(path)
-	d.manifests, d.Key = append(d.manifests, manifest{path, text}), cache.Key(d.Key, string(text))
+	d.Manifests, d.Key = append(d.Manifests, Manifest{path, text}), cache.Key(d.Key, string(text))
 	return err
 }
 
 func (c Cluster) installUsers(ctx context.Context, client *kube.Client, options Options) error {
-	if len(options.Driver.manifests) == 0 {
+	if len(options.Driver.Manifests) == 0 {
 		script := proc.Command(ctx, options.Driver.Path)
 		script.Env = append(os.Environ(), "KUBECONFIG="+c.Kubeconfig(), "KIND_CLUSTER_NAME="+c.Name, "KUBERNETES_MINOR="+options.Version.Minor)
 		if _, err := proc.Output(script); err != nil {
 			return err
 		}
 	}
-	if err := c.apply(ctx, options.Driver.manifests); err != nil {
+	if err := c.apply(ctx, options.Driver.Manifests); err != nil {
 		return err
 	}
 	return poll.Until(ctx, "the installed driver", func() error {
@@ -126,15 +128,15 @@ func (c Cluster) installUsers(ctx context.Context, client *kube.Client, options 
 }
 
 // apply uses the node's kubectl, which suits its version. A file that needs a later one's namespace or CRD is applied again after it.
-func (c Cluster) apply(ctx context.Context, manifests []manifest) error {
+func (c Cluster) apply(ctx context.Context, manifests []Manifest) error {
 	kubectl := []string{"exec", "--interactive", string(c.controlPlane()), "kubectl", "--kubeconfig=/etc/kubernetes/admin.conf"}
 	for len(manifests) > 0 {
-		var refused []manifest
+		var refused []Manifest
 		var refusals error
 		for _, file := range manifests {
-			applied, err := engine.DockerWithInput(ctx, bytes.NewReader(file.text), append(kubectl, "apply", "--filename=-")...)
+			applied, err := engine.DockerWithInput(ctx, bytes.NewReader(file.Text), append(kubectl, "apply", "--filename=-")...)
 			if err != nil && !strings.Contains(err.Error(), "no objects passed to apply") {
-				refused, refusals = append(refused, file), errors.Join(refusals, fmt.Errorf("applying %s: %w", file.path, err))
+				refused, refusals = append(refused, file), errors.Join(refusals, fmt.Errorf("applying %s: %w", file.Path, err))
 			} else if strings.Contains(applied, "customresourcedefinition.") {
 				if _, err := engine.Docker(ctx, append(kubectl, "wait", "--for=condition=Established", "crd", "--all")...); err != nil {
 					return err

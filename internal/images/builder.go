@@ -24,7 +24,7 @@ const layout = "1"
 
 // Module files are named *.mod here, because go:embed and module zips leave out a folder with a go.mod.
 //
-//go:embed recipes node
+//go:embed recipes node vm
 var embedded embed.FS
 
 func embeddedText(path string) string {

@@ -57,9 +57,6 @@ type Node struct {
 // Choose settles the source for a node, and says why. It answers within seconds.
 func (b *Builder) Choose(ctx context.Context, wanted Source, node Node) (Source, string, error) {
 	v := node.Version
-	if b.Engine.CgroupVersion == "2" && !v.Has(versions.CgroupV2) {
-		return "", "", UnavailableError{fmt.Sprintf("Kubernetes %s needs a host with cgroup v1, and this one has v2", v.Minor)}
-	}
 	packaged := v.Packaged != "" || node.Custom != ""
 	unpackaged := fmt.Sprintf("conda-forge has no build of Kubernetes %s, so it runs only from kind's stock image", v.Minor)
 	switch {

@@ -52,15 +52,25 @@ func (b *Builder) toolsKey(source Source) string {
 	return cache.Key(b.debian(source).key, b.Engine.Arch(), embeddedText("recipes/apt.sh"), embeddedText("recipes/tools.sh"))
 }
 
+// debianKey digests what every recipe that installs packages starts from.
+func (b *Builder) debianKey(source Source) string {
+	return cache.Key(b.debian(source).key, b.Engine.Arch(), embeddedText("recipes/apt.sh"))
+}
+
 // tools returns the folder that holds the root file systems.
 func (b *Builder) tools(ctx context.Context, source Source) (string, error) {
-	return b.Cache.Entry(ctx, "tools", b.toolsKey(source), func(dir, scratch string) error {
+	return b.debianOutput(ctx, source, "tools", b.toolsKey(source), "installing the storage tools", recipe{script: embeddedText("recipes/tools.sh")})
+}
+
+// debianOutput follows a recipe in Debian, and caches what it leaves in /out.
+func (b *Builder) debianOutput(ctx context.Context, source Source, kind, key, what string, steps recipe) (string, error) {
+	return b.Cache.Entry(ctx, kind, key, func(dir, scratch string) error {
 		debian := b.debian(source)
 		if err := b.ensure(ctx, debian); err != nil {
 			return err
 		}
-		return b.Log.Step("installing the storage tools", func() error {
-			steps := recipe{from: debian.tag(), script: embeddedText("recipes/tools.sh"), online: true}
+		steps.from, steps.online = debian.tag(), true
+		return b.Log.Step(what, func() error {
 			return steps.run(ctx, scratch, func(container string) error {
 				_, err := engine.Docker(ctx, "cp", container+":/out/.", dir)
 				return err

@@ -15,3 +15,6 @@ func BindsLate(class *storagev1.StorageClass) bool {
 func HasDriver(node *storagev1.CSINode, name string) bool {
 	return slices.ContainsFunc(node.Spec.Drivers, func(driver storagev1.CSINodeDriver) bool { return driver.Name == name })
 }
+
+// FilesystemParameter is the key with which a class names its volumes' filesystem.
+const FilesystemParameter = "csi.storage.k8s.io/fstype"

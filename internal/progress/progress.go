@@ -31,7 +31,8 @@ type Log struct {
 type screen struct {
 	mu       sync.Mutex
 	out      io.Writer
-	width    func() int // zero unless out is a terminal
+	relay    func(string) // if set, it gets each line instead
+	width    func() int   // zero unless out is a terminal
 	started  time.Time
 	lastLine time.Time
 	active   []*activity
@@ -53,6 +54,13 @@ func New(out io.Writer) Log {
 		}
 	}
 	return Log{screen: s}
+}
+
+// Relay returns a Log that hands its lines on, for another to say.
+func Relay(say func(string)) Log {
+	log := New(io.Discard)
+	log.screen.relay = say
+	return log
 }
 
 // For returns a Log whose lines start with name.
@@ -126,6 +134,10 @@ func (s *screen) line(text string) {
 		s.write(eraseLine)
 	}
 	s.lastLine = time.Now()
+	if s.relay != nil {
+		s.relay(text)
+		return
+	}
 	elapsed := int(time.Since(s.started).Seconds())
 	s.write(fmt.Sprintf("[%2d:%02d] %s\n", elapsed/60, elapsed%60, Printable(text)))
 }

@@ -32,6 +32,8 @@ func (c *column) Facts() []fact {
 		{"Sidecars", strings.Join(sidecars, ", ")},
 		{"NFS client", env.NFSClient},
 		{"Encryption", env.Encryption},
+		{"Filesystem", env.Filesystem},
+		{"VM", env.VM},
 		{"Driver", c.Driver},
 		{"Seeded fault", c.Fault},
 		{"Label filter", c.Filter.Labels},

@@ -203,6 +203,8 @@ func mergeEnvironments(a, b Environment) Environment {
 		Sidecars:    union(a.Sidecars, b.Sidecars),
 		NFSClient:   either(a.NFSClient, b.NFSClient, valueSeparator),
 		Encryption:  either(a.Encryption, b.Encryption, valueSeparator),
+		Filesystem:  either(a.Filesystem, b.Filesystem, valueSeparator),
+		VM:          either(a.VM, b.VM, valueSeparator),
 	}
 }
 

@@ -58,6 +58,9 @@ type Environment struct {
 	Sidecars    []Sidecar `json:"sidecars,omitempty"`
 	NFSClient   string    `json:"nfsClient,omitempty"`
 	Encryption  string    `json:"encryption,omitempty"`
+	Filesystem  string    `json:"filesystem,omitempty"`
+	// VM is the mode of the machine that the run was in, and how that was run.
+	VM string `json:"vm,omitempty"`
 }
 
 // Sidecar names one CSI sidecar and its version.

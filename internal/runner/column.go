@@ -22,6 +22,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/target"
 	"github.com/claimcheck/claimcheck/internal/versions"
+	"github.com/claimcheck/claimcheck/internal/vm"
 	"github.com/claimcheck/claimcheck/internal/worker"
 )
 
@@ -54,12 +55,24 @@ func (c column) run(ctx context.Context) {
 	if c.node.Version.BeyondTable() {
 		c.log.Say(fmt.Sprintf("warning: Kubernetes %s is newer than claimcheck's version table, and runs with the newest expectations", c.node.Version.Minor))
 	}
-	for _, group := range plan.Groups(c.job.Specs, c.entry.read().Specs, c.node.Version, c.job.Clusters.CanHave) {
+	if kind, ok := c.job.Clusters.(Kind); ok && kind.vmFor(c.node.Version) != vm.None && len(c.groups()) > 0 {
+		c.runInVM(ctx, kind, kind.vmFor(c.node.Version))
+	} else {
+		c.runGroups(ctx)
+	}
+	c.entry.update(func(run *results.Run) { run.Seconds += time.Since(started).Round(time.Second).Seconds() })
+}
+
+func (c column) groups() []plan.Group {
+	return plan.Groups(c.job.Specs, c.entry.read().Specs, c.node.Version, c.job.Clusters.CanHave)
+}
+
+func (c column) runGroups(ctx context.Context) {
+	for _, group := range c.groups() {
 		if ctx.Err() == nil && c.entry.read().Unavailable == "" {
 			c.runGroup(ctx, group)
 		}
 	}
-	c.entry.update(func(run *results.Run) { run.Seconds += time.Since(started).Round(time.Second).Seconds() })
 }
 
 // request names the cluster after the run's start, so that a resumed run can find what a killed one left.

@@ -13,16 +13,23 @@ import (
 	"github.com/claimcheck/claimcheck/internal/cluster"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/progress"
 	"github.com/claimcheck/claimcheck/internal/target"
 	"github.com/claimcheck/claimcheck/internal/versions"
+	"github.com/claimcheck/claimcheck/internal/vm"
 )
 
 const bootLogsTimeout = 30 * time.Second
 
 // Kind provides new kind clusters.
 type Kind struct {
-	Images *images.Builder
+	Images *images.Builder `json:"-"`
 	Source images.Source
+	// Prepared, if set, are the images, and nothing is built.
+	Prepared *images.Set
+	// VM puts every version into such a machine, and not only those that the host cannot boot. Emulate keeps it from using KVM.
+	VM      vm.Mode
+	Emulate bool
 	// Keep leaves the clusters running, and Open leaves out their network seal.
 	Keep, Open bool
 	// Driver, if set, takes the place of the reference driver. Load are images for it.
@@ -30,6 +37,8 @@ type Kind struct {
 	Load   []images.Image
 	// Fault names a defect to seed in the reference driver.
 	Fault string
+	// Filesystem is that of the reference driver's class, if not its default.
+	Filesystem string
 	// Options are for each cluster, which supplies its own kubeconfig.
 	Options target.Options
 }
@@ -58,7 +67,9 @@ func (k Kind) Acquire(ctx context.Context, request Request) (target.Target, erro
 // Boot builds what is missing, and creates the cluster.
 func (k Kind) Boot(ctx context.Context, request Request) (description kube.Description, err error) {
 	c, node := k.cluster(request), request.Node
-	node.Open = k.Open
+	if !vm.ModeOf(k.Images.Engine.CgroupVersion).Boots(node.Version) {
+		return description, fmt.Errorf("this host has cgroup v2, and Kubernetes %s needs v1; `claimcheck run` and `matrix` can run it in a VM", node.Version.Minor)
+	}
 	if profile := request.Profile; !profile.Suits(node.Version) {
 		return description, fmt.Errorf("the profile %s is for Kubernetes %s; choose another", profile.Name, versions.Span(profile.Suits))
 	} else if !k.CanHave(profile) {
@@ -67,22 +78,30 @@ func (k Kind) Boot(ctx context.Context, request Request) (description kube.Descr
 	if err := c.CheckNameIsFree(ctx); err != nil {
 		return description, err
 	}
-	source, why, err := k.Images.Choose(ctx, k.Source, node)
-	if err != nil {
-		return description, err
-	}
-	request.Log.Say(fmt.Sprintf("images: %s (%s)", source, why))
-	set, err := k.Images.Prepare(ctx, source, node)
+	set, err := k.prepare(ctx, node, request.Log)
 	if err != nil {
 		return description, err
 	}
 	description, err = c.Up(ctx, cluster.Options{
 		Version: node.Version, Profile: request.Profile, Images: set, CustomNode: node.Custom != "", Open: k.Open,
-		Driver: k.Driver, Load: k.Load, Fault: k.Fault, Timeout: k.Options.Scale.Of(cluster.BootTimeout), Executable: k.Images.Executable})
+		Driver: k.Driver, Load: k.Load, Fault: k.Fault, Filesystem: k.Filesystem, Timeout: k.Options.Scale.Of(cluster.BootTimeout), Executable: k.Images.Executable})
 	if err != nil && ctx.Err() == nil && request.EvidenceDir != "" {
 		err = errors.Join(err, saveBootLogs(ctx, c, request))
 	}
 	return description, err
+}
+
+func (k Kind) prepare(ctx context.Context, node images.Node, log progress.Log) (images.Set, error) {
+	if k.Prepared != nil {
+		return *k.Prepared, nil
+	}
+	node.Open = k.Open
+	source, why, err := k.Images.Choose(ctx, k.Source, node)
+	if err != nil {
+		return images.Set{}, err
+	}
+	log.Say(fmt.Sprintf("images: %s (%s)", source, why))
+	return k.Images.Prepare(ctx, source, node)
 }
 
 func saveBootLogs(ctx context.Context, c cluster.Cluster, request Request) error {
@@ -127,6 +146,12 @@ func (k Kind) Flags(node images.Node) []string {
 	}
 	if k.Fault != "" {
 		flags = append(flags, "--fault", k.Fault)
+	}
+	if k.Filesystem != "" {
+		flags = append(flags, "--filesystem", k.Filesystem)
+	}
+	if k.VM != vm.None {
+		flags = append(flags, "--vm", string(k.VM))
 	}
 	if k.Open {
 		flags = append(flags, "--open-network")

@@ -23,6 +23,8 @@ type ledger struct {
 
 	mu   sync.Mutex
 	file results.File
+	// save is called after each change.
+	save func(results.File)
 }
 
 func openLedger(dir string, planned results.File, resume bool) (_ *ledger, err error) {
@@ -30,6 +32,8 @@ func openLedger(dir string, planned results.File, resume bool) (_ *ledger, err e
 		return nil, fmt.Errorf("cannot make the report folder; choose another with --report-dir: %w", err)
 	}
 	l := &ledger{dir: dir, file: planned, lock: flock.New(dir, flock.SetFlag(os.O_RDONLY))}
+	// A failed save is ignored: the next one has all that it had, and close reports the last.
+	l.save = func(file results.File) { _ = results.Save(dir, file) }
 	if locked, err := l.lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("locking %s: %w", dir, err)
 	} else if !locked {
@@ -123,12 +127,11 @@ func (e entry) read() results.Run {
 	return run
 }
 
-// update ignores a failed save: the next one has all that it had, and close reports the last.
 func (e entry) update(change func(*results.Run)) {
 	e.ledger.mu.Lock()
 	defer e.ledger.mu.Unlock()
 	change(&e.ledger.file.Runs[e.index])
-	_ = results.Save(e.ledger.dir, e.ledger.file)
+	e.ledger.save(e.ledger.file)
 }
 
 func (l *ledger) close() (results.File, error) {

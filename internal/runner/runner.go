@@ -25,7 +25,7 @@ type Job struct {
 	// Nodes has an entry for each version.
 	Nodes []images.Node
 	// Specs is the catalogue, and Selected the part of it that passes Filter.
-	Specs, Selected []catalog.Spec
+	Specs, Selected []catalog.Spec `json:"-"`
 	Filter          results.Filter
 	// Required are the IDs of the specs that fail if they are unsupported.
 	Required []string
@@ -42,7 +42,7 @@ type Job struct {
 	Resume           bool
 	AllowUnavailable bool
 	Executable       string
-	Log              progress.Log
+	Log              progress.Log `json:"-"`
 }
 
 // Run carries out the job. It returns an error only if it could not keep a

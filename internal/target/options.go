@@ -17,7 +17,8 @@ import (
 // ScaleVariable stretches the waits. Specs read it as they are registered, which is before they have a target.
 const ScaleVariable = "CLAIMCHECK_TIMEOUT_SCALE"
 
-const smallestScale, largestScale = 0.01, 1000
+// The bounds of a scale.
+const smallestScale, LargestScale = 0.01, 1000
 
 // Scale stretches every wait. Zero is as 1.
 type Scale float64
@@ -28,8 +29,8 @@ func ParseScale(text string) (Scale, error) {
 		return 1, nil
 	}
 	scale, err := strconv.ParseFloat(text, 64)
-	if inRange := scale >= smallestScale && scale <= largestScale; err != nil || !inRange {
-		return 1, fmt.Errorf("the timeout scale %q is not a number from %v to %v; 2 doubles every wait", text, smallestScale, largestScale)
+	if inRange := scale >= smallestScale && scale <= LargestScale; err != nil || !inRange {
+		return 1, fmt.Errorf("the timeout scale %q is not a number from %v to %v; 2 doubles every wait", text, smallestScale, LargestScale)
 	}
 	return Scale(scale), nil
 }

@@ -45,7 +45,7 @@ func Everywhere(text string) results.Run {
 		Kubernetes: text, Claimcheck: text, Driver: text, Fault: text, Fingerprint: text,
 		Filter: results.Filter{Labels: text, Specs: []string{text}},
 		Environment: results.Environment{
-			Runtime: text, Kernel: text, Cgroup: text, ImageSource: text, NFSClient: text, Encryption: text,
+			Runtime: text, Kernel: text, Cgroup: text, ImageSource: text, NFSClient: text, Encryption: text, Filesystem: text, VM: text,
 			Sidecars: []results.Sidecar{{Name: text, Version: text}},
 		},
 		StartedAt: started, Seconds: 61.5, Unavailable: text, AllowUnavailable: true, Errors: []string{text}, CleanedUp: true,

@@ -1,0 +1,24 @@
+package images
+
+import (
+	"archive/tar"
+	"context"
+	"strings"
+
+	"github.com/claimcheck/claimcheck/internal/cache"
+)
+
+// Machine returns the folder with the VM's kernel, initrd and root disk. They are made in a container, and so without root.
+func (b *Builder) Machine(ctx context.Context, source Source) (string, error) {
+	boot := embeddedText("vm/boot")
+	steps := recipe{script: embeddedText("recipes/vm.sh"), files: func(w *tar.Writer) error {
+		return addFile(w, "/claimcheck/boot", 0o755, int64(len(boot)), strings.NewReader(boot))
+	}}
+	return b.debianOutput(ctx, source, "vm", cache.Key(b.debianKey(source), steps.script, boot), "building the VM", steps)
+}
+
+// Archives points at every image of the set that is a file.
+func (s *Set) Archives() []*Image {
+	return []*Image{&s.Driver, &s.Workload, &s.Recycler,
+		&s.Provisioner.Image, &s.Resizer.Image, &s.Registrar.Image, &s.Snapshotter.Image, &s.SnapshotController.Image}
+}
