@@ -16,7 +16,7 @@ ifdef LABELS
 e2e matrix: export CLAIMCHECK_LABEL_FILTER := $(LABELS)
 endif
 
-.PHONY: help build host e2e matrix faults docs versions report test test-cluster lint dist
+.PHONY: help build host e2e matrix faults bench docs versions report test test-cluster test-hosts lint dist
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
 
@@ -40,6 +40,10 @@ faults: build host ## See each seeded fault caught, and write docs/faults.md [FA
 	go build -o bin/faults ./hack/faults
 	bin/faults "$$FAULTS"
 
+bench: build host ## Time the baseline, the default and the floor, on an otherwise idle machine
+	go build -o bin/bench ./hack/bench
+	@bin/bench
+
 docs: build ## Write docs/behaviours.md from the specs
 	bin/claimcheck list --output markdown >docs/behaviours.md
 
@@ -55,9 +59,12 @@ test: ## Run every test that needs no cluster
 test-cluster: build host ## Test claimcheck itself against real clusters; needs root
 	go test $(TEST_FLAGS) -tags cluster -count 1 -timeout 60m ./test/...
 
+test-hosts: build host ## Run in VMs what this host cannot, and `make e2e` as an ordinary user; needs root and QEMU
+	go test -v $(TEST_FLAGS) -tags cluster,hosts -count 1 -timeout 4h -run '^TestHost$(HOST)' ./test/...
+
 lint: ## Run go vet, golangci-lint, actionlint and shellcheck
-	go vet -tags cluster ./...
-	hack/tool.sh golangci-lint run --build-tags cluster
+	go vet -tags cluster,hosts ./...
+	hack/tool.sh golangci-lint run --build-tags cluster,hosts
 	hack/tool.sh shellcheck .ci/run hack/*.sh internal/images/node/entrypoint internal/images/vm/boot
 	hack/tool.sh actionlint
 

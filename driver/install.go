@@ -47,6 +47,8 @@ type Install struct {
 	StandIns bool
 	// Fault is the name of one of Faults, or empty.
 	Fault string
+	// StockTiming leaves the sidecars' retry intervals and rate limits at their defaults.
+	StockTiming bool
 }
 
 // Objects returns what installs the driver, in the order of creation. Namespace must exist first.

@@ -60,11 +60,12 @@ start_engine() {
 	give_up "dockerd did not answer within a minute; see $log"
 }
 
-# Building images from packages starts from mmdebstrap.
-bootstrap_packages=(mmdebstrap debian-archive-keyring)
+# Building images from packages starts from mmdebstrap, which needs uidmap unless it is run by root.
+bootstrap_packages=(mmdebstrap debian-archive-keyring uidmap)
+can_bootstrap() { have mmdebstrap && have newuidmap; }
 
 if engine_answers; then
-	if [ "${CLAIMCHECK_IMAGES:-}" = packages ] && debian_like && ! have mmdebstrap; then
+	if [ "${CLAIMCHECK_IMAGES:-}" = packages ] && debian_like && ! can_bootstrap; then
 		install_packages "${bootstrap_packages[@]}"
 	fi
 	exit 0
@@ -77,7 +78,7 @@ if ! engine_runs; then
 	debian_like || give_up "no container engine answers. Install and start Docker (https://docs.docker.com/get-started/get-docker/), then run this again."
 	missing=()
 	have dockerd || missing+=(docker.io iptables)
-	have mmdebstrap || missing+=("${bootstrap_packages[@]}")
+	can_bootstrap || missing+=("${bootstrap_packages[@]}")
 	[ ${#missing[@]} = 0 ] || install_packages "${missing[@]}"
 	# Debian 13 ships the client apart from the engine.
 	have docker || install_packages docker-cli

@@ -20,7 +20,6 @@ nodes:
   - role: worker
     labels:
       topology.kubernetes.io/zone: zone-b
-# These shorten waits and change no behaviour.
 kubeadmConfigPatches:
   - |
     kind: ClusterConfiguration
@@ -28,23 +27,8 @@ kubeadmConfigPatches:
       local:
         # A tmpfs: the cluster is disposable, and volumes compete for the disk.
         dataDir: /tmp/etcd
-    controllerManager:
-      extraArgs:
-        leader-elect: "false"
-        pvclaimbinder-sync-period: 2s
-        kube-api-qps: "200"
-        kube-api-burst: "400"
-    scheduler:
-      extraArgs:
-        leader-elect: "false"
   - |
     kind: KubeletConfiguration
-    # An attachable volume is mounted, and detached, only after a status update.
-    nodeStatusUpdateFrequency: 1s
-    nodeStatusReportFrequency: 1m
-    volumeStatsAggPeriod: 10s
-    kubeAPIQPS: 100
-    kubeAPIBurst: 200
     # Specs assert on events, which the default limit of 5 a second drops.
     eventRecordQPS: 1000
     eventBurst: 1000

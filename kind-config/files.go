@@ -4,7 +4,7 @@ package kindconfig
 
 import "embed"
 
-// Files holds versions.yaml, profiles.yaml and cluster.yaml.
+// Files holds versions.yaml, profiles.yaml, cluster.yaml and timing.yaml.
 //
 //go:embed *.yaml
 var Files embed.FS

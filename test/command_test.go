@@ -112,15 +112,22 @@ func (p *process) signal(signal os.Signal) *process {
 	return p
 }
 
+func (p *process) children() (pids []int) {
+	for _, list := range must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", p.cmd.Process.Pid))) {
+		children, _ := os.ReadFile(list)
+		for child := range strings.FieldsSeq(string(children)) {
+			pids = append(pids, must(strconv.Atoi(child)))
+		}
+	}
+	return pids
+}
+
 // kill takes the children too, which would otherwise clean up by themselves.
 func (p *process) kill() {
 	p.t.Helper()
 	p.signal(syscall.SIGSTOP)
-	for _, list := range must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", p.cmd.Process.Pid))) {
-		children, _ := os.ReadFile(list)
-		for child := range strings.FieldsSeq(string(children)) {
-			_ = syscall.Kill(must(strconv.Atoi(child)), syscall.SIGKILL)
-		}
+	for _, child := range p.children() {
+		_ = syscall.Kill(child, syscall.SIGKILL)
 	}
 	p.signal(syscall.SIGKILL).exits(-1)
 }

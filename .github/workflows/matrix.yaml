@@ -12,9 +12,6 @@ permissions:
   contents: read
 env:
   RANGE: ${{ inputs.kubernetes || 'all' }}
-  # The runners have cgroup v2, on which 1.17 and 1.18 do not boot. The report names them as not run.
-  CLAIMCHECK_ALLOW_UNAVAILABLE: "true"
-  # So that a registry's hiccup is an error, and not one more version that is excused.
   CLAIMCHECK_IMAGES: registry
 jobs:
   plan:
@@ -47,6 +44,9 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
+      # The runners have cgroup v2, so these two versions run in a VM.
+      - if: matrix.kubernetes == '1.17' || matrix.kubernetes == '1.18'
+        run: hack/setup-vm-host.sh
       # The merged report gives the verdict, and counts a version without results as not run.
       - run: make matrix K8S="$MINOR"
         continue-on-error: true

@@ -50,6 +50,7 @@ func newClusterUpCommand() *cobra.Command {
 	o.node.add(cmd)
 	o.kind.add(cmd)
 	addScaleFlag(cmd, &o.settings)
+	addTimingFlag(cmd, &o.settings)
 	addRegistryFlag(cmd, &o.settings)
 	cmd.Flags().StringVar(&o.name, "name", "", nameUsage)
 	cmd.Flags().StringVar(&o.profile, "profile", versions.DefaultProfile().Name, "the cluster profile, such as migration or admission")

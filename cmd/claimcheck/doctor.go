@@ -14,6 +14,7 @@ import (
 
 func newDoctorCommand() *cobra.Command {
 	var source string
+	var emulate bool
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check whether this host can run claimcheck", Args: cobra.NoArgs,
 		Long: "Check the engine, the kernel and the image sources, and say how to mend what is missing. It changes nothing.\n\nExit status: 0 if a run can start, 2 if not.",
@@ -25,7 +26,7 @@ func newDoctorCommand() *cobra.Command {
 			builder, err := newBuilder(cmd.Context(), "", progress.New(cmd.ErrOrStderr()))
 			findings := []doctor.Finding{{Subject: "engine", Level: doctor.Problem, Text: fmt.Sprint(err)}}
 			if err == nil {
-				findings = doctor.Examine(cmd.Context(), builder, wanted)
+				findings = doctor.Examine(cmd.Context(), builder, wanted, emulate)
 			}
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			for _, finding := range findings {
@@ -41,5 +42,6 @@ func newDoctorCommand() *cobra.Command {
 		},
 	}
 	addImagesFlag(cmd, &source)
+	addEmulateFlag(cmd, &emulate)
 	return cmd
 }

@@ -15,7 +15,8 @@ import (
 // newHiddenCommands are the ways in which claimcheck runs itself: as a child, in a VM, on a node and in a pod. They are no interface.
 func newHiddenCommands() []*cobra.Command {
 	agent := &cobra.Command{Use: "agent", Hidden: true, RunE: needSubcommand}
-	agent.AddCommand(driver.Command(), nfs.Command(), standin.Command())
+	agent.AddCommand(driver.Command(), nfs.Command(), standin.Command(),
+		&cobra.Command{Use: cluster.LoopNodesCommand, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error { return cluster.MakeLoopNodes() }})
 	return []*cobra.Command{
 		agent, standin.RecorderCommand(),
 		{Use: worker.Command + " SPEC", Hidden: true, Args: cobra.ExactArgs(1),

@@ -62,7 +62,8 @@ func (o *imagesOptions) run(cmd *cobra.Command) error {
 	if o.ownCluster {
 		selected, source = nil, images.Registry
 	}
-	if source != images.Registry {
+	// What is saved has to suit the engine's architecture, which need not be this machine's.
+	if source != images.Registry || o.save != "" && !o.ownCluster {
 		connected, err := newBuilder(ctx, options.Registry, log)
 		if err != nil && source == images.Packages {
 			return err

@@ -24,7 +24,7 @@ type jobFlags struct {
 	kind                   kindFlags
 	settings               target.Settings
 	filter                 results.Filter
-	procs                  int
+	procs, repeat          int
 	reportDir, require, vm string
 	keep, dryRun, emulate  bool
 }
@@ -38,23 +38,28 @@ func (f *jobFlags) add(cmd *cobra.Command) {
 	addFilterFlags(cmd, &f.filter)
 	f.kind.add(cmd)
 	addScaleFlag(cmd, &f.settings)
+	addTimingFlag(cmd, &f.settings)
 	addRegistryFlag(cmd, &f.settings)
 	flags := cmd.Flags()
 	flags.StringVar(&f.settings.StorageClass, "storage-class", "", "the class of your own driver; each spec works with a copy")
 	flags.StringVar(&f.settings.DriverConfig, "driver-config", "", "a `file` that describes your own driver, as claimcheck init writes it")
 	flags.StringVar(&f.require, "require", "", "fail the specs with these `labels` if they are unsupported")
 	flags.BoolVar(&f.settings.AllowDisruptive, "allow-disruptive", false, "in an existing cluster, also run the specs that act outside their namespace")
-	// Specs mostly wait, so many more than one can share a core.
-	flags.IntVar(&f.procs, "procs", min(5*runtime.NumCPU(), 16), "how many specs run at once in a cluster")
+	flags.IntVar(&f.procs, "procs", procsFor(runtime.NumCPU()), "how many specs run at once in a cluster; by default five for each of the engine's cores")
+	flags.IntVar(&f.repeat, "repeat", 1, "run the specs this many times, each in new clusters and in random order, and report their failure rates")
 	flags.StringVar(&f.reportDir, "report-dir", "report", "the folder for the report and the evidence")
 	flags.StringVar(&f.vm, "vm", "", "run in a virtual machine of this `kind`: cgroup-v1 or cgroup-v2 (default only for versions that this host cannot boot)")
-	flags.BoolVar(&f.emulate, "vm-emulate", false, "emulate the VM, on a host whose KVM does not work")
+	addEmulateFlag(cmd, &f.emulate)
 	flags.BoolVar(&f.keep, "keep", false, "leave the clusters running")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the plan, and change nothing")
 }
 
+// procsFor is well above the number of cores, since specs mostly wait.
+func procsFor(cores int) int { return min(5*max(cores, 1), 16) }
+
 func (f *jobFlags) newJob(log progress.Log) (job runner.Job, err error) {
-	job = runner.Job{Specs: catalog.All(), Filter: f.filter, Flags: rerunFlags(f.settings), Procs: f.procs, Jobs: 1, ReportDir: f.reportDir, Log: log}
+	job = runner.Job{Specs: catalog.All(), Filter: f.filter, Flags: rerunFlags(f.settings), Procs: f.procs, Jobs: 1,
+		Overlap: f.procs > 1, StockTiming: f.settings.StockTiming, ReportDir: f.reportDir, Log: log}
 	if job.Selected, err = plan.Select(job.Specs, f.filter); err != nil {
 		return job, err
 	}
@@ -63,6 +68,14 @@ func (f *jobFlags) newJob(log progress.Log) (job runner.Job, err error) {
 	}
 	if f.procs < 1 {
 		return job, fmt.Errorf("--procs is %d; it has to be 1 or more", f.procs)
+	}
+	switch {
+	case f.repeat < 1:
+		return job, fmt.Errorf("--repeat is %d; it has to be 1 or more", f.repeat)
+	case f.repeat > 1 && f.keep:
+		return job, errors.New("--repeat makes new clusters for each round, so drop --keep")
+	case f.repeat > 1:
+		job.Repeat = f.repeat
 	}
 	if f.reportDir == "" {
 		return job, errors.New("--report-dir is empty; name a folder")
@@ -86,6 +99,10 @@ func (f *jobFlags) run(cmd *cobra.Command, complete func(context.Context, *runne
 	if err := complete(ctx, &job, options); err != nil {
 		return err
 	}
+	// Under Docker Desktop, the engine has only some of this machine's cores.
+	if kind, ok := job.Clusters.(runner.Kind); ok && kind.Images != nil && kind.VM == vm.None && !cmd.Flags().Changed("procs") {
+		job.Procs = procsFor(kind.Images.Engine.NCPU)
+	}
 	if f.dryRun {
 		return printPlan(cmd.OutOrStdout(), job)
 	}
@@ -94,6 +111,7 @@ func (f *jobFlags) run(cmd *cobra.Command, complete func(context.Context, *runne
 		return err
 	}
 	printFailures(cmd.OutOrStdout(), file, f.reportDir)
+	printFailureRates(cmd.OutOrStdout(), file)
 	return conclude(cmd, results.Judge(file, false), f.reportDir)
 }
 

@@ -26,6 +26,10 @@ func addImagesFlag(cmd *cobra.Command, source *string) {
 	cmd.Flags().StringVar(source, "images", string(images.Auto), "where images come from: auto, registry or packages")
 }
 
+func addEmulateFlag(cmd *cobra.Command, emulate *bool) {
+	cmd.Flags().BoolVar(emulate, "vm-emulate", false, "emulate a VM, on a host whose KVM does not work")
+}
+
 // newBuilder is the first thing to touch the engine, so arguments are checked before it.
 func newBuilder(ctx context.Context, registry string, log progress.Log) (*images.Builder, error) {
 	builder := &images.Builder{Registry: registry, Log: log}

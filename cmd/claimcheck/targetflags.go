@@ -19,6 +19,10 @@ func addScaleFlag(cmd *cobra.Command, settings *target.Settings) {
 	cmd.Flags().StringVar(&settings.TimeoutScale, "timeout-scale", "1", "stretch every wait by this `factor`")
 }
 
+func addTimingFlag(cmd *cobra.Command, settings *target.Settings) {
+	cmd.Flags().BoolVar(&settings.StockTiming, "stock-timing", false, "leave every Kubernetes timer at its default, and prompt no controller")
+}
+
 func addRegistryFlag(cmd *cobra.Command, settings *target.Settings) {
 	cmd.Flags().StringVar(&settings.Registry, "image-registry", "", "take every public image from this `registry`, such as registry.example.com/mirror")
 }
@@ -48,6 +52,9 @@ func rerunFlags(settings target.Settings) []string {
 		if flag[1] != "" {
 			flags = append(flags, flag...)
 		}
+	}
+	if settings.StockTiming {
+		flags = append(flags, "--stock-timing")
 	}
 	if settings.AllowDisruptive {
 		flags = append(flags, "--allow-disruptive")

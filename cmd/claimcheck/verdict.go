@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -28,6 +29,18 @@ func printFailures(out io.Writer, file results.File, reportDir string) {
 			_, _ = fmt.Fprintf(out, "%s\n\n", progress.Printable(strings.Join(lines, "\n  ")))
 		}
 	}
+}
+
+func printFailureRates(out io.Writer, file results.File) {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, run := range file.Runs {
+		for _, spec := range run.Specs {
+			if run.Repeat > 1 && spec.Attempts > 0 {
+				_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", results.Printable(run.Kubernetes), spec.ID, spec.FailureRate())
+			}
+		}
+	}
+	_ = table.Flush()
 }
 
 // conclude prints the verdict, and ends the command with its exit status.

@@ -70,7 +70,7 @@ spec:
           imagePullPolicy: IfNotPresent
           args:
             - --csi-address=/csi/csi.sock
-            {{- template "provisioning"}}
+            {{- template "provisioning" $}}
           env: *env
           securityContext: &unprivileged
             allowPrivilegeEscalation: false
@@ -84,7 +84,7 @@ spec:
             - --csi-address=/csi/csi.sock
             # The driver grows volumes that are in use, so the resizer need not watch pods.
             - --handle-volume-inuse-error=false
-            {{- template "pace"}}
+            {{- template "pace" $}}
           env: *env
           securityContext: *unprivileged
           volumeMounts: [*socket]
@@ -96,7 +96,7 @@ spec:
             - --csi-address=/csi/csi.sock
             # With the gate on, it first waits a minute for the group snapshots' CRDs.
             - &noGroups --feature-gates=CSIVolumeGroupSnapshot=false
-            {{- template "pace"}}
+            {{- template "pace" $}}
           env: *env
           securityContext: *unprivileged
           volumeMounts: [*socket]
@@ -108,7 +108,7 @@ spec:
             - *noGroups
             # It exits if the CRDs are not served within this time.
             - --retry-crd-interval-max=5m
-            {{- template "pace"}}
+            {{- template "pace" $}}
           env: *env
           securityContext: *unprivileged
         {{- end}}
@@ -118,7 +118,7 @@ spec:
           imagePullPolicy: IfNotPresent
           args:
             - --csi-address=/csi/{{.Name}}.sock
-            {{- template "provisioning"}}
+            {{- template "provisioning" $}}
           env: *env
           securityContext: *unprivileged
           volumeMounts: [*socket]
@@ -134,13 +134,15 @@ spec:
             - --default-fstype=xfs
             # Specs delay CreateVolume beyond this to provoke a retry.
             - --timeout=10s
-            {{- template "pace"}}
+            {{- template "pace" $}}
 {{- end}}
 
 {{- define "pace"}}
+            {{- if not .StockTiming}}
             - --retry-interval-start=200ms
             - --retry-interval-max=2s
             - --kube-api-qps=200
             - --kube-api-burst=400
+            {{- end}}
             - --v=2
 {{- end}}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/faults"
 	"github.com/claimcheck/claimcheck/internal/progress"
+	"github.com/claimcheck/claimcheck/internal/trial"
 )
 
 func main() {
@@ -33,7 +34,7 @@ func try(names []string) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	bench := faults.Bench{Binary: "bin/claimcheck", Dir: "report/faults", Log: progress.New(os.Stderr)}
+	bench := faults.Bench{Command: trial.Command{Binary: "bin/claimcheck", Dir: "report/faults", Log: progress.New(os.Stderr)}}
 	if len(chosen) > 0 {
 		_, err := bench.Try(ctx, chosen)
 		return err

@@ -50,6 +50,8 @@ type Options struct {
 	Fault string
 	// Filesystem is that of the reference driver's class, if not its default.
 	Filesystem string
+	// StockTiming leaves the timers of Kubernetes and the sidecars at their defaults.
+	StockTiming bool
 	// Timeout limits the whole creation.
 	Timeout time.Duration
 	// Executable is the claimcheck binary, which is run again to call kind.

@@ -49,7 +49,7 @@ func TestReadDriver(t *testing.T) {
 	testkit.Write(t, dir, "node/a.YML", "one")
 	first, err := ReadDriver(dir)
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(first.manifests).To(HaveLen(1))
+	g.Expect(first.Manifests).To(HaveLen(1))
 	testkit.Write(t, dir, "node/a.YML", "two")
 	g.Expect(ReadDriver(dir)).NotTo(HaveField("Key", first.Key))
 

@@ -12,8 +12,8 @@ import (
 	kindconfig "github.com/claimcheck/claimcheck/kind-config"
 )
 
-func baseConfig() (config v1alpha4.Cluster, err error) {
-	text, err := kindconfig.Files.ReadFile("cluster.yaml")
+func readConfig(name string) (config v1alpha4.Cluster, err error) {
+	text, err := kindconfig.Files.ReadFile(name)
 	if err == nil {
 		err = yaml.Unmarshal(text, &config)
 	}
@@ -22,7 +22,7 @@ func baseConfig() (config v1alpha4.Cluster, err error) {
 
 // zones says which zone each node is in, whether or not the profile lets its labels say so.
 func (c Cluster) zones() (map[string]string, error) {
-	config, err := baseConfig()
+	config, err := readConfig("cluster.yaml")
 	if err != nil {
 		return nil, err
 	}
@@ -34,9 +34,16 @@ func (c Cluster) zones() (map[string]string, error) {
 }
 
 func (c Cluster) kindConfig(options Options, store string) ([]byte, error) {
-	config, err := baseConfig()
+	config, err := readConfig("cluster.yaml")
 	if err != nil {
 		return nil, err
+	}
+	if !options.StockTiming {
+		timing, err := readConfig("timing.yaml")
+		if err != nil {
+			return nil, err
+		}
+		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, timing.KubeadmConfigPatches...)
 	}
 	profile := options.Profile
 	config.Name, config.Nodes = c.Name, config.Nodes[:len(c.nodes())]

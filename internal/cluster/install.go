@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/poll"
 	"github.com/claimcheck/claimcheck/internal/results"
@@ -119,7 +118,7 @@ func (c Cluster) describe(ctx context.Context, client *kube.Client, options Opti
 		return description, nil
 	}
 	description.FullReference, environment.Filesystem = true, cmp.Or(options.Filesystem, Filesystems[0])
-	for _, sidecar := range []images.Sidecar{set.Provisioner, set.Resizer, set.Registrar, set.Snapshotter, set.SnapshotController} {
+	for _, sidecar := range set.Sidecars() {
 		environment.Sidecars = append(environment.Sidecars, results.Sidecar{Name: sidecar.Program, Version: sidecar.Version})
 	}
 	environment.Encryption, err = c.controlPlane().Exec(ctx, agentPath, "agent", "driver", "encryption-backend")

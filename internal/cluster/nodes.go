@@ -26,10 +26,6 @@ const (
 	cniFormat       = `{"cniVersion": "0.3.1", "name": "claimcheck", "plugins": [{"type": "ptp", "ipam": {
   "type": "host-local", "dataDir": "/run/cni-ipam", "ranges": [[{"subnet": %q}]], "routes": [{"dst": "0.0.0.0/0"}]}}]}`
 
-	// The kubelet puts a loop device on each block volume, and a node's /dev has only those that the host had when it started.
-	makeLoopNodes = `step=$(($(cat /sys/module/loop/parameters/max_part 2>/dev/null || echo 0) + 1))
-for n in $(seq 0 255); do [ -e /dev/loop$n ] || mknod -m 660 /dev/loop$n b 7 $((n * step)); done`
-
 	fuseMountHelper = "#!/bin/sh\nexec " + agentPath + " agent nfs mount \"$@\"\n"
 )
 
@@ -52,14 +48,10 @@ func (c Cluster) furnishNodes(ctx context.Context, options Options) error {
 			if err := installAgent(ctx, node, options.Images.Agent); err != nil {
 				return err
 			}
-			if _, err := node.Exec(ctx, "sh", "-c", makeLoopNodes); err != nil {
+			if _, err := node.Exec(ctx, agentPath, "agent", LoopNodesCommand); err != nil {
 				return err
 			}
-			wanted := append(options.Images.ForEveryNode(), options.Load...)
-			if node == c.controlPlane() && options.Driver == nil {
-				wanted = append(wanted, options.Images.ForController()...)
-			}
-			return c.loadImages(node, wanted)
+			return c.loadImages(node, append(options.Images.ToLoad(node == c.controlPlane() && options.Driver == nil), options.Load...))
 		})
 	}
 	return group.Wait()

@@ -34,6 +34,7 @@ func (c Cluster) installReference(ctx context.Context, client *kube.Client, opti
 		// Away from the worker, whose kubelet the disruptive specs stop.
 		ControllerNode: string(c.controlPlane()),
 		Zones:          zones, VolumeLimit: cmp.Or(profile.VolumeLimit, roomyLimit), StandIns: profile.StandIns, Fault: options.Fault,
+		StockTiming: options.StockTiming,
 	})
 	if err != nil {
 		return err

@@ -41,6 +41,7 @@ type Info struct {
 	KernelVersion   string
 	CgroupVersion   string
 	Architecture    string
+	DockerRootDir   string
 	NCPU            int
 	MemTotal        int64
 	SecurityOptions []string

@@ -105,17 +105,10 @@ func Specs(trials ...Trial) (ids []string) {
 	return slices.Compact(ids)
 }
 
-func find(run results.Run, id string) results.Spec {
-	if i := slices.IndexFunc(run.Specs, func(spec results.Spec) bool { return spec.ID == id }); i >= 0 {
-		return run.Specs[i]
-	}
-	return results.Spec{Outcome: results.NotRun}
-}
-
 // Missed says of each witness that did not catch the fault in the run what became of it.
 func (t Trial) Missed(run results.Run) (problems []string) {
 	for _, witness := range t.Witnesses {
-		switch spec := find(run, witness.Spec); {
+		switch spec := run.Spec(witness.Spec); {
 		case spec.Outcome != results.Failed:
 			problems = append(problems, fmt.Sprintf("%s survived %s, which is %s", t.Fault, witness.Spec, spec.Outcome))
 		case !witness.reason.MatchString(spec.Reason):
@@ -128,7 +121,7 @@ func (t Trial) Missed(run results.Run) (problems []string) {
 // NotPassed names the specs that should have passed in the run, and did not.
 func NotPassed(run results.Run, ids []string) (problems []string) {
 	for _, id := range ids {
-		if spec := find(run, id); spec.Outcome != results.Passed {
+		if spec := run.Spec(id); spec.Outcome != results.Passed {
 			problems = append(problems, fmt.Sprintf("%s should pass on %s, and is %s: %s", id, run.Kubernetes, spec.Outcome, spec.Reason))
 		}
 	}

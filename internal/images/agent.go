@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/claimcheck/claimcheck/internal/buildinfo"
 	"github.com/claimcheck/claimcheck/internal/cache"
@@ -48,9 +49,10 @@ func (b *Builder) agent(ctx context.Context) (string, error) {
 
 // ownSource finds the source that this binary was built from.
 func (b *Builder) ownSource(ctx context.Context, scratch string) (string, error) {
-	if _, thisFile, _, _ := runtime.Caller(0); filepath.IsAbs(thisFile) {
-		root := filepath.Join(filepath.Dir(thisFile), "..", "..")
-		if _, err := os.Stat(filepath.Join(root, "go.mod")); err == nil {
+	// `make build` leaves no paths in the binary, and puts it in the checkout's bin.
+	_, thisFile, _, _ := runtime.Caller(0)
+	for _, root := range []string{filepath.Join(thisFile, "..", "..", ".."), filepath.Join(b.Executable, "..", "..")} {
+		if module, _ := os.ReadFile(filepath.Join(root, "go.mod")); filepath.IsAbs(root) && slices.Contains(strings.Fields(strings.SplitN(string(module), "\n", 2)[0]), buildinfo.Module) {
 			return root, nil
 		}
 	}

@@ -16,7 +16,11 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
-const programDir = "/usr/local/bin"
+const (
+	programDir = "/usr/local/bin"
+	// fewerCollections trades memory for processor time, which is what a cluster runs short of.
+	fewerCollections = "GOGC=300"
+)
 
 // podImage describes an image for pods: a root file system, and perhaps one program in /usr/local/bin.
 type podImage struct {
@@ -42,7 +46,7 @@ func (p podImage) save(archive, arch string) error {
 	}
 	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
 		OS: "linux", Architecture: arch, RootFS: v1.RootFS{Type: "layers"},
-		Config: v1.Config{Entrypoint: p.entrypoint, Env: []string{"PATH=" + programDir + ":/usr/sbin:/usr/bin"}},
+		Config: v1.Config{Entrypoint: p.entrypoint, Env: []string{"PATH=" + programDir + ":/usr/sbin:/usr/bin", fewerCollections}},
 	})
 	if err != nil {
 		return err

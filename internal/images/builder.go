@@ -61,7 +61,8 @@ type Image struct {
 type Set struct {
 	Source Source
 	// Node is an image in the engine.
-	Node string
+	Node            string
+	NodeHasSidecars bool
 	// Agent is claimcheck as a static Linux binary.
 	Agent string
 	// Driver holds the reference driver and the NFS server; Workload is BusyBox. Recycler stands in for the controller manager's image.
@@ -70,19 +71,31 @@ type Set struct {
 	Snapshotter, SnapshotController Sidecar
 }
 
-// ForEveryNode lists the images of the pods that can run anywhere.
-func (s Set) ForEveryNode() []Image {
-	return []Image{s.Workload, s.Recycler, s.Driver, s.Registrar.Image}
+// Sidecars lists the five.
+func (s Set) Sidecars() []Sidecar {
+	return []Sidecar{s.Provisioner, s.Resizer, s.Registrar, s.Snapshotter, s.SnapshotController}
 }
 
-// ForController lists the images that only the node of the driver's controller needs.
-func (s Set) ForController() []Image {
-	return []Image{s.Provisioner.Image, s.Resizer.Image, s.Snapshotter.Image, s.SnapshotController.Image}
+// Archives points at every image that is a file.
+func (s *Set) Archives() []*Image {
+	return []*Image{&s.Driver, &s.Workload, &s.Recycler,
+		&s.Provisioner.Image, &s.Resizer.Image, &s.Registrar.Image, &s.Snapshotter.Image, &s.SnapshotController.Image}
+}
+
+// ToLoad lists the images that a new node lacks, with or without the reference driver's controller.
+func (s Set) ToLoad(controller bool) []Image {
+	lacking := []Image{s.Workload, s.Recycler, s.Driver}
+	for _, sidecar := range s.Sidecars() {
+		if !s.NodeHasSidecars && (controller || sidecar == s.Registrar) {
+			lacking = append(lacking, sidecar.Image)
+		}
+	}
+	return lacking
 }
 
 // Prepare builds or fetches whatever is not in the cache. The source must not be Auto.
 func (b *Builder) Prepare(ctx context.Context, source Source, node Node) (Set, error) {
-	set := Set{Source: source}
+	set := Set{Source: source, NodeHasSidecars: source == Packages && node.Custom == ""}
 	// Each of the three waits on something else: the package mirror, the disk and the compiler.
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {

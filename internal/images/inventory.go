@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -12,6 +13,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/renameio/v2"
 
+	"github.com/claimcheck/claimcheck/internal/engine"
 	"github.com/claimcheck/claimcheck/internal/stock"
 )
 
@@ -44,7 +46,11 @@ func (b *Builder) Build(ctx context.Context, node Node) ([]Image, error) {
 		return nil, err
 	}
 	nodeImage, err := b.Local(ctx, set.Node)
-	return slices.Concat(set.ForEveryNode(), set.ForController(), []Image{nodeImage}), err
+	built := []Image{nodeImage}
+	for _, image := range set.Archives() {
+		built = append(built, *image)
+	}
+	return built, err
 }
 
 // Save writes one archive, as `docker load` takes it. An image that is not among the built ones is fetched from its registry.
@@ -81,4 +87,11 @@ func (b *Builder) open(ctx context.Context, reference string, built []Image) (v1
 		return nil, err
 	}
 	return remote.Image(parsed, b.remoteOptions(ctx)...)
+}
+
+// AnyDebian names a Debian image that an earlier run has left in the engine, or is empty.
+func AnyDebian(ctx context.Context) string {
+	found, _ := engine.Docker(ctx, "images", "--format={{.ID}}", repository+"debian")
+	first, _, _ := strings.Cut(found, "\n")
+	return first
 }

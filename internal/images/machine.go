@@ -16,9 +16,3 @@ func (b *Builder) Machine(ctx context.Context, source Source) (string, error) {
 	}}
 	return b.debianOutput(ctx, source, "vm", cache.Key(b.debianKey(source), steps.script, boot), "building the VM", steps)
 }
-
-// Archives points at every image of the set that is a file.
-func (s *Set) Archives() []*Image {
-	return []*Image{&s.Driver, &s.Workload, &s.Recycler,
-		&s.Provisioner.Image, &s.Resizer.Image, &s.Registrar.Image, &s.Snapshotter.Image, &s.SnapshotController.Image}
-}

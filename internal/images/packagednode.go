@@ -23,7 +23,9 @@ const (
 	kindEntrypoint = `["/usr/local/bin/entrypoint", "/sbin/init"]`
 	condaEtcd      = "etcd=3.4.16"
 	condaCoreDNS   = "coredns=1.8.4"
-	pauseImage     = repository + "pause:1"
+	// nodeArchives is where recipes/node-kubernetes.sh finds the images to unpack.
+	nodeArchives = "/var/images"
+	pauseImage   = repository + "pause:1"
 )
 
 // nodeBase is Debian with containerd and kind's boot files, shared by all versions.
@@ -57,7 +59,7 @@ func addKindFiles(w *tar.Writer, root string) error {
 	})
 }
 
-// packagedNode is a kind node with conda-forge's build of Kubernetes.
+// packagedNode is a kind node with conda-forge's build of Kubernetes, and the sidecars.
 func (b *Builder) packagedNode(v versions.Version) engineImage {
 	base := b.nodeBase()
 	script := export("KUBERNETES_VERSION", "v"+v.Packaged) + export("PAUSE_IMAGE", pauseImage) +
@@ -66,15 +68,26 @@ func (b *Builder) packagedNode(v versions.Version) engineImage {
 	if v.Has(versions.RecentEtcd) {
 		etcd = b.pinnedKey("etcd")
 	}
-	return engineImage{name: "packages-" + v.Minor, key: cache.Key(layout, base.key, b.toolsKey(Packages), script, etcd, condaCoreDNS),
+	return engineImage{name: "packages-" + v.Minor, key: cache.Key(layout, base.key, b.sidecarsKey(), script, etcd, condaCoreDNS),
 		parent: &base, what: "building a node with Kubernetes v" + v.Packaged,
 		make: func(ctx context.Context, image engineImage, scratch string) error {
 			programs, err := b.fetchKubernetes(ctx, v, scratch)
 			if err != nil {
 				return err
 			}
-			files := func(w *tar.Writer) error { return b.addKubernetes(ctx, w, v, programs, scratch) }
-			return recipe{from: base.tag(), files: files, script: script}.commit(ctx, scratch, image.tag(), kindEntrypoint)
+			var set Set
+			if err := b.sidecars(ctx, Packages, &set); err != nil {
+				return err
+			}
+			files := func(w *tar.Writer) error {
+				for _, sidecar := range set.Sidecars() {
+					if err := addHostFile(w, path.Join(nodeArchives, sidecar.Program+".tar"), sidecar.Archive, 0o644); err != nil {
+						return err
+					}
+				}
+				return b.addKubernetes(ctx, w, v, programs, scratch)
+			}
+			return recipe{from: base.tag(), files: files, script: script, asNode: true}.commit(ctx, scratch, image.tag(), kindEntrypoint)
 		}}
 }
 
@@ -127,19 +140,14 @@ func (b *Builder) addKubernetes(ctx context.Context, w *tar.Writer, v versions.V
 		program := path.Base(tag.RepositoryStr())
 		image := podImage{name: imageName, rootfs: filepath.Join(tools, systemRootfs),
 			program: filepath.Join(programs, program), programName: program, entrypoint: []string{path.Join(programDir, program)}}
-		role := "control-plane"
-		switch program {
-		case "pause":
+		if program == "pause" {
 			image = podImage{name: pauseImage, rootfs: filepath.Join(tools, workloadRootfs), entrypoint: []string{"/bin/sleep", "2147483647"}}
-			fallthrough
-		case "kube-proxy", "coredns":
-			role = "any"
 		}
 		archive := filepath.Join(scratch, archiveName)
 		if err := image.save(archive, b.Engine.Arch()); err != nil {
 			return err
 		}
-		if err := addHostFile(w, path.Join("/kind/images", role, program+".tar"), archive, 0o644); err != nil {
+		if err := addHostFile(w, path.Join(nodeArchives, program+".tar"), archive, 0o644); err != nil {
 			return err
 		}
 	}

@@ -67,6 +67,8 @@ type recipe struct {
 	script string
 	// online gives the script the host's network and proxy settings, for installing packages.
 	online bool
+	// asNode gives it the privileges of a node, and a /var that is no part of the image.
+	asNode bool
 }
 
 // run follows the recipe in a container, and hands that to use before removing it.
@@ -84,8 +86,12 @@ func (r recipe) run(ctx context.Context, scratch string, use func(container stri
 	}
 	_ = remove()
 	// The stop signal is systemd's. Older engines take it into an image only from the container.
-	if _, err := engine.Docker(lasting, "create", "--name", container, "--interactive", "--network", network, "--label", buildLabel+"="+cache.LockOf(scratch),
-		"--stop-signal", "SIGRTMIN+3", "--entrypoint", "/bin/sh", r.from); err != nil {
+	create := []string{"create", "--name", container, "--interactive", "--network", network, "--label", buildLabel + "=" + cache.LockOf(scratch),
+		"--stop-signal", "SIGRTMIN+3", "--entrypoint", "/bin/sh"}
+	if r.asNode {
+		create = append(create, "--privileged", "--mount=type=volume,destination=/var")
+	}
+	if _, err := engine.Docker(lasting, append(create, r.from)...); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, remove()) }()

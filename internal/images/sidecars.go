@@ -74,7 +74,7 @@ func (b *Builder) pullSidecar(ctx context.Context, program, reference string) (S
 }
 
 func (b *Builder) sidecarsKey() string {
-	return cache.Key(layout, b.pinnedKey("sidecars"), b.toolsKey(Packages))
+	return cache.Key(layout, fewerCollections, b.pinnedKey("sidecars"), b.toolsKey(Packages))
 }
 
 func (b *Builder) buildSidecar(ctx context.Context, program, module string) (Sidecar, error) {

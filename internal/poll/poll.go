@@ -8,8 +8,6 @@ import (
 	"time"
 )
 
-const interval = 600 * time.Millisecond
-
 // Hopeless ends a wait at once.
 type Hopeless struct{ Err error }
 
@@ -19,6 +17,7 @@ func (h Hopeless) Error() string { return h.Err.Error() }
 func Until(ctx context.Context, what string, check func() error) error {
 	var last error
 	for {
+		pause := NextPause()
 		err := check()
 		if err == nil {
 			return nil
@@ -29,10 +28,8 @@ func Until(ctx context.Context, what string, check func() error) error {
 		if last == nil || ctx.Err() == nil {
 			last = err
 		}
-		select {
-		case <-ctx.Done():
+		if pause(ctx); ctx.Err() != nil {
 			return fmt.Errorf("waiting for %s: %w; last seen: %w", what, context.Cause(ctx), last)
-		case <-time.After(interval):
 		}
 	}
 }

@@ -23,6 +23,10 @@ func (c *column) Facts() []fact {
 	if !c.StartedAt.IsZero() {
 		started = c.StartedAt.UTC().Format(time.RFC3339)
 	}
+	var timing string
+	if c.StockTiming {
+		timing = "stock"
+	}
 	return slices.DeleteFunc([]fact{
 		{"Kubernetes", c.Kubernetes},
 		{"Runtime", env.Runtime},
@@ -34,6 +38,7 @@ func (c *column) Facts() []fact {
 		{"Encryption", env.Encryption},
 		{"Filesystem", env.Filesystem},
 		{"VM", env.VM},
+		{"Timing", timing},
 		{"Driver", c.Driver},
 		{"Seeded fault", c.Fault},
 		{"Label filter", c.Filter.Labels},

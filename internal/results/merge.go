@@ -95,6 +95,7 @@ func mergeRuns(parts []part) (Run, error) {
 		}
 		run.AllowUnavailable = run.AllowUnavailable && next.AllowUnavailable && run.Unavailable != ""
 		run.CleanedUp = run.CleanedUp && next.CleanedUp
+		run.StockTiming, run.Repeat = run.StockTiming && next.StockTiming, min(run.Repeat, next.Repeat)
 		run.Seconds = max(run.Seconds, next.Seconds)
 		run.Errors = union(run.Errors, next.Errors)
 		run.Claimcheck = either(run.Claimcheck, next.Claimcheck, valueSeparator)

@@ -2,6 +2,7 @@
 package results
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -28,10 +29,16 @@ type Run struct {
 	Fault       string      `json:"fault,omitempty"`
 	Filter      Filter      `json:"filter"`
 	Environment Environment `json:"environment"`
+	// StockTiming is true if no timer was shortened, and no controller prompted.
+	StockTiming bool `json:"stockTiming,omitempty"`
+	// Repeat is the number of times that each spec was to run, if more than once.
+	Repeat int `json:"repeat,omitempty"`
 	// Fingerprint digests the binary, the driver and the plan. A run is resumed only if it is unchanged.
 	Fingerprint string    `json:"fingerprint,omitempty"`
 	StartedAt   time.Time `json:"startedAt,omitzero"`
 	Seconds     float64   `json:"seconds"`
+	// Phases say how long each cluster took to create, to run its specs and to remove. Clusters can overlap.
+	Phases []Step `json:"phases,omitempty"`
 	// Unavailable says why this version cannot run on the host. Its planned specs are then not-run.
 	Unavailable string `json:"unavailable,omitempty"`
 	// AllowUnavailable is true if the user accepted that, so that it does not withhold the verdict.
@@ -80,10 +87,12 @@ type Spec struct {
 	Reason string `json:"reason"`
 	// Observed says in a line which behaviour was seen. It holds no names or
 	// timings, so it differs between two runs only if the behaviour does.
-	Observed string     `json:"observed"`
-	Seconds  float64    `json:"seconds"`
-	Profile  string     `json:"profile,omitempty"`
-	Attempts int        `json:"attempts"`
+	Observed string  `json:"observed"`
+	Seconds  float64 `json:"seconds"`
+	Profile  string  `json:"profile,omitempty"`
+	Attempts int     `json:"attempts"`
+	// Failures is how many of the attempts failed.
+	Failures int        `json:"failures,omitempty"`
 	Steps    []Step     `json:"steps,omitempty"`
 	Evidence []Evidence `json:"evidence,omitempty"`
 	// Rerun is a shell command that runs this spec again.
@@ -132,4 +141,19 @@ func (o Outcome) Executed() bool {
 func (s Spec) Subject() string {
 	subject, _, _ := strings.Cut(s.ID, "/")
 	return subject
+}
+
+// The phases of a cluster. A phase's text is one of these, and then the cluster's profile.
+const (
+	Creation = "creation: "
+	Specs    = "specs: "
+	Removal  = "removal: "
+)
+
+// Spec finds a result by its ID. One that is missing is not-run.
+func (r Run) Spec(id string) Spec {
+	if i := slices.IndexFunc(r.Specs, func(spec Spec) bool { return spec.ID == id }); i >= 0 {
+		return r.Specs[i]
+	}
+	return Spec{Outcome: NotRun}
 }

@@ -158,19 +158,27 @@ const (
 
 // setupNotes point out what makes the runs unfit to be read as one driver's plain results.
 func setupNotes(runs []Run) []string {
-	var faults, drivers findings
+	var setups, drivers findings
 	for _, run := range OldestFirst(runs) {
 		if run.Fault != "" {
-			faults.add(run, "ran with the seeded fault "+Brief(run.Fault))
+			setups.add(run, "ran with the seeded fault "+Brief(run.Fault))
+		}
+		if run.Repeat > 1 {
+			setups.add(run, fmt.Sprintf("ran in %d rounds", run.Repeat))
+			for _, spec := range run.Specs {
+				if spec.Failures > 0 {
+					setups.add(run, Brief(spec.ID)+": "+spec.FailureRate())
+				}
+			}
 		}
 		if run.Driver != "" {
 			drivers.add(run, "ran with the driver "+Brief(run.Driver))
 		}
 	}
 	if len(drivers.texts) > 1 {
-		return append(faults.lines(), drivers.lines()...)
+		return append(setups.lines(), drivers.lines()...)
 	}
-	return faults.lines()
+	return setups.lines()
 }
 
 func (r Run) specsWith(outcome Outcome) []string {

@@ -84,7 +84,8 @@ func (k Kind) Boot(ctx context.Context, request Request) (description kube.Descr
 	}
 	description, err = c.Up(ctx, cluster.Options{
 		Version: node.Version, Profile: request.Profile, Images: set, CustomNode: node.Custom != "", Open: k.Open,
-		Driver: k.Driver, Load: k.Load, Fault: k.Fault, Filesystem: k.Filesystem, Timeout: k.Options.Scale.Of(cluster.BootTimeout), Executable: k.Images.Executable})
+		Driver: k.Driver, Load: k.Load, Fault: k.Fault, Filesystem: k.Filesystem, StockTiming: k.Options.StockTiming,
+		Timeout: k.Options.Scale.Of(cluster.BootTimeout), Executable: k.Images.Executable})
 	if err != nil && ctx.Err() == nil && request.EvidenceDir != "" {
 		err = errors.Join(err, saveBootLogs(ctx, c, request))
 	}

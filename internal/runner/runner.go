@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -37,7 +38,12 @@ type Job struct {
 	// Fault is the defect that the clusters' driver is seeded with.
 	Fault string
 	// Procs is the number of specs at once in a cluster, and Jobs the number of versions at once.
-	Procs, Jobs      int
+	Procs, Jobs int
+	// Overlap lets a version's next cluster boot while the last specs run in the one before.
+	Overlap bool
+	// Repeat, if above 1, is the number of rounds, each in new clusters and in another order.
+	Repeat           int
+	StockTiming      bool
 	ReportDir        string
 	Resume           bool
 	AllowUnavailable bool
@@ -83,7 +89,7 @@ func (j Job) plan() (results.File, error) {
 		return file, fmt.Errorf("reading claimcheck's own binary: %w", err)
 	}
 	// The binary has the driver and the specs in it.
-	inputs := slices.Concat([]string{binary, j.Clusters.Inputs()}, j.Flags)
+	inputs := slices.Concat([]string{binary, j.Clusters.Inputs(), strconv.Itoa(j.Repeat)}, j.Flags)
 	for _, spec := range j.Selected {
 		inputs = append(inputs, spec.ID)
 	}
@@ -93,7 +99,7 @@ func (j Job) plan() (results.File, error) {
 	for _, node := range j.Nodes {
 		file.Runs = append(file.Runs, results.Run{
 			Kubernetes: "v" + node.Version.Minor, Claimcheck: buildinfo.Version(), Driver: j.Driver, Fault: j.Fault,
-			Filter: j.Filter, Fingerprint: cache.Key(inputs...), CleanedUp: true,
+			StockTiming: j.StockTiming, Repeat: j.Repeat, Filter: j.Filter, Fingerprint: cache.Key(inputs...), CleanedUp: true,
 			Specs: plan.Results(j.Specs, j.Selected, node.Version),
 		})
 	}

@@ -135,3 +135,13 @@ func TestSomeoneElsesFilesAreNotOverwritten(t *testing.T) {
 		g.Expect(testkit.Read(t, filepath.Join(job.ReportDir, name))).To(Equal("mine"))
 	}
 }
+
+func TestEachRoundHasNewClustersAndOneFailureCounts(t *testing.T) {
+	g, clusters := NewWithT(t), &fakeClusters{}
+	job := newJob(t, clusters, `if mkdir "$0.once"; then echo '{"Outcome": "failed", "Reason": "a flake"}' >&3; exit; fi; `+passingWorker)
+	job.Repeat = 4
+	file, err := job.Run(t.Context())
+	g.Expect(file, err).To(haveVerdict(1, results.Failed, results.Passed))
+	g.Expect(results.Judge(file, false).Notes).To(ContainElement("v1.17.1: a/one: 1 of 4 failed (25%)"))
+	g.Expect(clusters.released).To(HaveLen(8))
+}

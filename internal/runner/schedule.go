@@ -7,7 +7,8 @@ import (
 )
 
 // schedule runs up to procs specs at once, and then, one by one, those that have to be alone.
-func schedule(specs []catalog.Spec, procs int, run func(catalog.Spec)) {
+// It calls easing once the last of the first kind has started.
+func schedule(specs []catalog.Spec, procs int, easing func(), run func(catalog.Spec)) {
 	var together errgroup.Group
 	together.SetLimit(procs)
 	for _, spec := range specs {
@@ -18,6 +19,7 @@ func schedule(specs []catalog.Spec, procs int, run func(catalog.Spec)) {
 			})
 		}
 	}
+	easing()
 	_ = together.Wait()
 	for _, spec := range specs {
 		if spec.Alone {

@@ -18,7 +18,7 @@ func TestASpecThatHasToBeAloneOverlapsWithNone(t *testing.T) {
 		var lock sync.Mutex
 		company := map[string]int32{}
 		specs := []catalog.Spec{{ID: "first", Alone: true}, {ID: "a"}, {ID: "second", Alone: true}, {ID: "b"}, {ID: "c"}}
-		schedule(specs, 2, func(spec catalog.Spec) {
+		schedule(specs, 2, func() {}, func(spec catalog.Spec) {
 			running.Add(1)
 			defer running.Add(-1)
 			time.Sleep(time.Second)

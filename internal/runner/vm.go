@@ -114,7 +114,8 @@ func (c column) prepareVM(ctx context.Context, kind Kind, mode vm.Mode) (machine
 
 	guest := order{Kind: kind, Job: c.job, Node: c.node, Run: c.entry.read()}
 	guest.Kind.Options.Scale, guest.Kind.Prepared, guest.Kind.Load = vmScale(kind, machine.QEMU), &set, slices.Clone(kind.Load)
-	guest.Job.Clusters, guest.Job.Jobs = nil, 1
+	// The VM has memory for one cluster.
+	guest.Job.Clusters, guest.Job.Overlap = nil, false
 	if machine.QEMU.Emulates() {
 		guest.Job.Procs = min(guest.Job.Procs, emulatedProcs*machine.QEMU.CPUs())
 	}

@@ -31,8 +31,10 @@ const (
 type Space struct {
 	Name string
 	// UID is the namespace's. It is empty if that has gone before the rest.
-	UID    types.UID
-	client *kube.Client
+	UID types.UID
+	// Created is by the cluster's clock, which need not agree with this machine's.
+	Created metav1.Time
+	client  *kube.Client
 }
 
 // New names a space for a spec. Nothing exists until Create.
@@ -47,7 +49,7 @@ func (s *Space) Create(ctx context.Context) error {
 	meta.Labels[securityLabel] = "restricted"
 	namespace, err := s.client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: meta}, metav1.CreateOptions{})
 	if err == nil {
-		s.UID = namespace.UID
+		s.UID, s.Created = namespace.UID, namespace.CreationTimestamp
 	}
 	return err
 }

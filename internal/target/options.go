@@ -54,6 +54,8 @@ type Options struct {
 	Scale        Scale
 	// AllowDisruptive admits the specs that reach beyond their own namespace.
 	AllowDisruptive bool
+	// StockTiming leaves every timer at its default, and prompts no controller.
+	StockTiming bool
 	// Registry takes the place of the workload image's.
 	Registry   string
 	PullSecret corev1.SecretReference
@@ -69,20 +71,22 @@ func (o Options) NamesClass() bool {
 // Settings are Options as they are typed, in flags or variables.
 type Settings struct {
 	Kubeconfig, Context, StorageClass, DriverConfig, TimeoutScale, Registry, PullSecret string
-	AllowDisruptive                                                                     bool
+	AllowDisruptive, StockTiming                                                        bool
 }
 
 // SettingsFromEnvironment reads the variables that stand for the flags of `claimcheck run`.
 func SettingsFromEnvironment() Settings {
 	get := func(name string) string { return os.Getenv("CLAIMCHECK_" + name) }
 	allowed, _ := strconv.ParseBool(get("ALLOW_DISRUPTIVE"))
-	return Settings{Kubeconfig: get("KUBECONFIG"), Context: get("CONTEXT"), StorageClass: get("STORAGE_CLASS"), DriverConfig: get("DRIVER_CONFIG"),
+	stockTiming, _ := strconv.ParseBool(get("STOCK_TIMING"))
+	return Settings{StockTiming: stockTiming,
+		Kubeconfig: get("KUBECONFIG"), Context: get("CONTEXT"), StorageClass: get("STORAGE_CLASS"), DriverConfig: get("DRIVER_CONFIG"),
 		TimeoutScale: os.Getenv(ScaleVariable), Registry: get("IMAGE_REGISTRY"), PullSecret: get("IMAGE_PULL_SECRET"), AllowDisruptive: allowed}
 }
 
 // Options checks the settings and reads the driver config. It touches no cluster.
 func (s Settings) Options() (options Options, err error) {
-	options = Options{Kubeconfig: s.Kubeconfig, Context: s.Context, StorageClass: s.StorageClass, AllowDisruptive: s.AllowDisruptive}
+	options = Options{Kubeconfig: s.Kubeconfig, Context: s.Context, StorageClass: s.StorageClass, AllowDisruptive: s.AllowDisruptive, StockTiming: s.StockTiming}
 	var scaleErr, registryErr, secretErr error
 	options.Scale, scaleErr = ParseScale(s.TimeoutScale)
 	options.Registry, registryErr = stock.ParseRegistry(s.Registry)

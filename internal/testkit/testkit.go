@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/onsi/gomega"
@@ -26,7 +27,7 @@ func Check(t *testing.T, property func(*rapid.T)) {
 func Write(t testing.TB, dir, name, text string) string {
 	t.Helper()
 	path, mode := filepath.Join(dir, name), os.FileMode(0o644)
-	if filepath.Ext(name) == ".sh" {
+	if strings.HasPrefix(text, "#!") || filepath.Ext(name) == ".sh" {
 		mode = 0o755
 	}
 	g := gomega.NewWithT(t)

@@ -78,6 +78,10 @@ func (q QEMU) arguments(mode Mode, system string) []string {
 		accelerator, cpu = emulator+",thread=multi,tb-size=1024", platform.emulatedCPU
 	}
 	kernelLine := fmt.Sprintf("root=/dev/vda rw console=%s quiet panic=-1 mitigations=off audit=0 systemd.unified_cgroup_hierarchy=%t", platform.console, mode == CgroupV2)
+	if q.Emulates() {
+		// Any other clock is a device, which costs a system call and QEMU's global lock at each reading. Fixed addresses let it reuse translated code.
+		kernelLine += " tsc=reliable norandmaps init_on_alloc=0"
+	}
 	arguments := []string{
 		"-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none", "-serial", "stdio",
 		"-machine", platform.machine, "-accel", accelerator, "-cpu", cpu, "-smp", strconv.Itoa(q.CPUs()), "-m", strconv.Itoa(Memory >> 20),

@@ -1,0 +1,41 @@
+package results
+
+import (
+	"fmt"
+	"strings"
+)
+
+// After is the spec's result once the latest of so many rounds is counted. One failure
+// makes it failed for good, and it passes only when every round has seen the same behaviour.
+func (s Spec) After(latest Spec, rounds int) Spec {
+	if rounds <= 1 {
+		if latest.Outcome == Failed {
+			latest.Failures = latest.Attempts
+		}
+		return latest
+	}
+	ran := latest.Attempts > 0 && latest.Outcome.Executed()
+	if ran && latest.Outcome != Failed && s.Observed != "" && latest.Observed != s.Observed {
+		latest.Outcome, latest.Observed = Failed, ""
+		latest.Reason = fmt.Sprintf("The behaviour varies: an earlier round saw that %s, and this one did not.", strings.TrimSuffix(s.Observed, "."))
+	}
+	attempts, failures := s.Attempts, s.Failures
+	if ran {
+		attempts++
+	}
+	switch {
+	case ran && latest.Outcome == Failed:
+		failures++
+	case s.Outcome == Failed:
+		latest = s
+	case ran && attempts < rounds:
+		latest.Outcome, latest.Reason = NotRun, fmt.Sprintf("only %d of its %d rounds have run", attempts, rounds)
+	}
+	latest.Attempts, latest.Failures = attempts, failures
+	return latest
+}
+
+// FailureRate words how often the spec failed.
+func (s Spec) FailureRate() string {
+	return fmt.Sprintf("%d of %d failed (%.0f%%)", s.Failures, s.Attempts, 100*float64(s.Failures)/float64(max(s.Attempts, 1)))
+}

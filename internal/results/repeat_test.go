@@ -1,0 +1,32 @@
+package results
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+func TestRoundsAddUp(t *testing.T) {
+	pass, other := Spec{Outcome: Passed, Observed: "it grows", Attempts: 1}, Spec{Outcome: Passed, Observed: "it waits", Attempts: 1}
+	fail, lost := Spec{Outcome: Failed, Reason: "too small", Attempts: 1}, Spec{Outcome: NotRun, Reason: "interrupted", Attempts: 1}
+	for name, c := range map[string]struct {
+		rounds       []Spec
+		outcome      Outcome
+		reason, rate string
+	}{
+		"all pass":            {[]Spec{pass, pass, pass}, Passed, "", "0 of 3 failed (0%)"},
+		"cut short":           {[]Spec{pass, pass}, NotRun, "only 2 of its 3", "0 of 2 failed (0%)"},
+		"one has no result":   {[]Spec{pass, lost, pass}, NotRun, "only 2 of its 3", "0 of 2 failed (0%)"},
+		"a failure is kept":   {[]Spec{fail, pass, pass}, Failed, "too small", "1 of 3 failed (33%)"},
+		"even if interrupted": {[]Spec{fail, fail, lost}, Failed, "too small", "2 of 2 failed (100%)"},
+		"behaviour varies":    {[]Spec{pass, pass, other}, Failed, "varies", "1 of 3 failed (33%)"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			spec := Spec{Outcome: NotRun}
+			for _, round := range c.rounds {
+				spec = spec.After(round, 3)
+			}
+			NewWithT(t).Expect(spec).To(And(HaveField("Outcome", c.outcome), HaveField("Reason", ContainSubstring(c.reason)), HaveField("FailureRate()", c.rate)))
+		})
+	}
+}

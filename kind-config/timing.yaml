@@ -1,0 +1,21 @@
+# Patches that shorten waits and change no behaviour. --stock-timing leaves them out.
+kubeadmConfigPatches:
+  - |
+    kind: ClusterConfiguration
+    controllerManager:
+      extraArgs:
+        leader-elect: "false"
+        pvclaimbinder-sync-period: 2s
+        kube-api-qps: "200"
+        kube-api-burst: "400"
+    scheduler:
+      extraArgs:
+        leader-elect: "false"
+  - |
+    kind: KubeletConfiguration
+    # An attachable volume is mounted, and detached, only after a status update.
+    nodeStatusUpdateFrequency: 1s
+    nodeStatusReportFrequency: 1m
+    volumeStatsAggPeriod: 10s
+    kubeAPIQPS: 100
+    kubeAPIBurst: 200
