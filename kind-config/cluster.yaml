@@ -27,6 +27,10 @@ kubeadmConfigPatches:
       local:
         # A tmpfs: the cluster is disposable, and volumes compete for the disk.
         dataDir: /tmp/etcd
+    controllerManager:
+      extraArgs:
+        # Each node's subnet is static. The allocator would hold up every other controller for 10 s.
+        allocate-node-cidrs: "false"
   - |
     kind: KubeletConfiguration
     # Specs assert on events, which the default limit of 5 a second drops.
