@@ -25,7 +25,7 @@ func addCompletions(cmd *cobra.Command) {
 	labels := catalog.Labels(catalog.All())
 	for flag, values := range map[string][]string{
 		"spec": ids, "label-filter": labels, "require": labels, "kubernetes": minors, "from": minors, "to": minors, "profile": profiles,
-		"vm": {string(vm.CgroupV1), string(vm.CgroupV2)}, "filesystem": cluster.Filesystems,
+		"vm": {string(vm.CgroupV1), string(vm.CgroupV2), string(vm.None)}, "filesystem": cluster.Filesystems,
 		"images": {string(images.Auto), string(images.Registry), string(images.Packages)},
 	} {
 		// It fails only if the command lacks the flag.

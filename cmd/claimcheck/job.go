@@ -48,7 +48,7 @@ func (f *jobFlags) add(cmd *cobra.Command) {
 	flags.IntVar(&f.procs, "procs", procsFor(runtime.NumCPU()), "how many specs run at once in a cluster; by default five for each of the engine's cores")
 	flags.IntVar(&f.repeat, "repeat", 1, "run the specs this many times, each in new clusters and in random order, and report their failure rates")
 	flags.StringVar(&f.reportDir, "report-dir", "report", "the folder for the report and the evidence")
-	flags.StringVar(&f.vm, "vm", "", "run in a virtual machine of this `kind`: cgroup-v1 or cgroup-v2 (default only for versions that this host cannot boot)")
+	flags.StringVar(&f.vm, "vm", "", "run in a virtual machine of this `kind`: cgroup-v1, cgroup-v2 or none (default only for versions that this host cannot boot)")
 	addEmulateFlag(cmd, &f.emulate)
 	flags.BoolVar(&f.keep, "keep", false, "leave the clusters running")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the plan, and change nothing")
@@ -59,7 +59,8 @@ func procsFor(cores int) int { return min(5*max(cores, 1), 16) }
 
 func (f *jobFlags) newJob(log progress.Log) (job runner.Job, err error) {
 	job = runner.Job{Specs: catalog.All(), Filter: f.filter, Flags: rerunFlags(f.settings), Procs: f.procs, Jobs: 1,
-		Overlap: f.procs > 1, StockTiming: f.settings.StockTiming, ReportDir: f.reportDir, Log: log}
+		// Two copies of a user's driver might share a backend.
+		Overlap: f.procs > 1 && f.kind.install == "", StockTiming: f.settings.StockTiming, ReportDir: f.reportDir, Log: log}
 	if job.Selected, err = plan.Select(job.Specs, f.filter); err != nil {
 		return job, err
 	}
@@ -100,7 +101,7 @@ func (f *jobFlags) run(cmd *cobra.Command, complete func(context.Context, *runne
 		return err
 	}
 	// Under Docker Desktop, the engine has only some of this machine's cores.
-	if kind, ok := job.Clusters.(runner.Kind); ok && kind.Images != nil && kind.VM == vm.None && !cmd.Flags().Changed("procs") {
+	if kind, ok := job.Clusters.(runner.Kind); ok && kind.Images != nil && !kind.VM.IsVM() && !cmd.Flags().Changed("procs") {
 		job.Procs = procsFor(kind.Images.Engine.NCPU)
 	}
 	if f.dryRun {
@@ -131,7 +132,7 @@ func (f *jobFlags) useKind(ctx context.Context, job *runner.Job, options target.
 	if err == nil {
 		kind.VM, err = vm.ParseMode(f.vm)
 	}
-	if err == nil && kind.VM != vm.None {
+	if err == nil && kind.VM.IsVM() {
 		err = kind.SuitsVM()
 	}
 	if err == nil && !f.dryRun {

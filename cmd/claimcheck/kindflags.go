@@ -105,8 +105,8 @@ func (f *kindFlags) connect(ctx context.Context, kind *runner.Kind, log progress
 	if kind.Images, err = newBuilder(ctx, kind.Options.Registry, log); err != nil {
 		return err
 	}
-	if kind.VM != vm.None {
-		if _, err := kind.FindQEMU(); err != nil {
+	if kind.VM.IsVM() {
+		if _, err := vm.Find(kind.Images.Engine.Arch(), kind.Emulate); err != nil {
 			return fmt.Errorf("--vm: %w", err)
 		}
 	} else if kind.Images.Engine.Rootless() {

@@ -50,7 +50,7 @@ func TestMistakesAreExplainedBeforeAnythingIsMade(t *testing.T) {
 		"run --install .":                      "--storage-class",
 		"run --context prod":                   "--kubeconfig",
 		"run --kubeconfig=":                    "no kubeconfig was given",
-		"run --vm cgroup-v3":                   "choose cgroup-v1 or cgroup-v2",
+		"run --vm cgroup-v3":                   "choose cgroup-v1, cgroup-v2 or none",
 		"matrix --vm cgroup-v1 --keep":         "drop --keep",
 		"run --vm cgroup-v2 --open-network":    "a VM has no network",
 		"run --kubeconfig x --vm cgroup-v1":    "is for a new cluster",

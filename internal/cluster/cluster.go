@@ -32,6 +32,8 @@ type Cluster struct {
 	Name  string
 	Cache cache.Dir
 	Log   progress.Log
+	// Stretch, if set, lengthens the limits on its removal.
+	Stretch func(time.Duration) time.Duration
 	// oneNode is known only while the cluster is created.
 	oneNode bool
 }

@@ -94,7 +94,8 @@ func (c Cluster) AwaitSystemPods(ctx context.Context, limit time.Duration) error
 // describe asks the cluster and its nodes, since the engine may not share this machine's kernel.
 func (c Cluster) describe(ctx context.Context, client *kube.Client, options Options) (kube.Description, error) {
 	set := options.Images
-	description := kube.Description{Profile: options.Profile.Name, CustomNode: options.CustomNode, DriverImage: set.Driver.Name, WorkloadImage: set.Workload.Name}
+	description := kube.Description{Profile: options.Profile.Name, CustomNode: options.CustomNode, StockTimers: options.StockTiming,
+		DriverImage: set.Driver.Name, WorkloadImage: set.Workload.Name}
 	for _, node := range c.nodes() {
 		description.Nodes = append(description.Nodes, string(node))
 	}

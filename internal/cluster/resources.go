@@ -85,7 +85,7 @@ func (c Cluster) createNetworkAndStore(ctx context.Context, open bool) (string, 
 // Down removes the cluster with its mounts and loop devices. It goes on after
 // ctx is cancelled, and does nothing to a cluster that is not claimcheck's.
 func (c Cluster) Down(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), downTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.limit(downTimeout))
 	defer cancel()
 	found, err := c.holdings(ctx)
 	if err != nil {
@@ -97,7 +97,7 @@ func (c Cluster) Down(ctx context.Context) error {
 	return c.Log.Step("removing "+c.Name, func() error {
 		var released error
 		for _, node := range found.containers {
-			released = errors.Join(released, release(ctx, engine.Container(node)))
+			released = errors.Join(released, c.release(ctx, engine.Container(node)))
 		}
 		for _, removal := range []struct{ command, names []string }{
 			{[]string{"rm", "--force", "--volumes"}, found.containers},
@@ -115,6 +115,13 @@ func (c Cluster) Down(ctx context.Context) error {
 	})
 }
 
+func (c Cluster) limit(usual time.Duration) time.Duration {
+	if c.Stretch == nil {
+		return usual
+	}
+	return c.Stretch(usual)
+}
+
 func (c Cluster) forget() error {
 	c.Keep()
 	return os.RemoveAll(c.dir())
@@ -122,19 +129,23 @@ func (c Cluster) forget() error {
 
 // release lets go of what belongs to the kernel and would outlive the node's
 // container, or hang its removal: loop devices, and mounts whose server is about to go.
-func release(ctx context.Context, node engine.Container) error {
-	ctx, cancel := context.WithTimeout(ctx, releaseTimeout)
+func (c Cluster) release(ctx context.Context, node engine.Container) error {
+	ctx, cancel := context.WithTimeout(ctx, c.limit(releaseTimeout))
 	defer cancel()
 	if !node.Running(ctx) {
 		return nil
 	}
 	// A node without the agent never got as far as mounting anything. The loop devices
 	// of the kubelet and of local volumes, unlike the driver's, outlast their last user.
+	// A pod has its own copy of an NFS mount, which the kernel can close promptly only while the server lives.
 	const script = `[ -x "$0" ] || exit 0
 systemctl kill --signal=STOP kubelet.service
 find /var/lib/kubelet/plugins/*/volumeDevices /var/lib/kubelet/plugins/*/csi/volumeDevices "$1" -maxdepth 3 \( -type b -o -type f \) 2>/dev/null |
 	xargs -r -n 1 losetup --noheadings --output NAME --associated | sort -u | xargs -r losetup --detach
 "$0" agent nfs release; nfs=$?
+clients=$(grep -ls ' - nfs4\? ' /proc/[0-9]*/mountinfo | cut -d/ -f3)
+for pid in $clients; do kill -KILL "$pid"; done
+for pid in $clients; do while [ -e "/proc/$pid" ]; do sleep 0.1; done; done
 "$0" agent driver release && exit $nfs`
 	_, err := node.Exec(ctx, "sh", "-c", script, agentPath, kube.NodeScratch)
 	return err

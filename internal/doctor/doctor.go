@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	gib          = 1 << 30
-	neededMemory = 4 * gib
+	gib = 1 << 30
+	// neededMemory is for two clusters, since a run boots its next while the last is still at work.
+	neededMemory = 5 * gib
 	// neededDisk is room for one version's images and a cluster's volumes.
 	neededDisk = 10 * gib
 )

@@ -30,7 +30,7 @@ func TestTheKernelIsJudgedByItsFeaturesAndModules(t *testing.T) {
 
 func TestEachShortcomingOfTheEngineHasItsFix(t *testing.T) {
 	NewWithT(t).Expect(examineEngine(engine.Info{ServerVersion: "19.03.15", CgroupVersion: "2", SecurityOptions: []string{"name=rootless"}, NCPU: 1})).To(HaveExactElements(
-		finding("engine", Warning, "20.10"), finding("rootless", Problem, "--vm"), finding("cgroup", OK, "v2"), finding("memory", Warning, "4 GiB")))
+		finding("engine", Warning, "20.10"), finding("rootless", Problem, "--vm"), finding("cgroup", OK, "v2"), finding("memory", Warning, "5 GiB")))
 }
 
 func TestOldVersionsOnCgroupV2NeedQEMU(t *testing.T) {

@@ -26,7 +26,7 @@ type machine struct {
 
 // survey prints the numbers of a machine and then its features. It is given a folder on the engine's disk.
 const survey = `cat /proc/sys/fs/inotify/max_user_instances /proc/sys/fs/inotify/max_user_watches
-df -Pk "$1" 2>/dev/null | { read -r _; read -r _ _ _ free _; echo "${free:-0}"; }
+df -Pk "$1" 2>/dev/null | { read -r _; read -r _ _ _ free _; echo "${free:--1}"; }
 cat /proc/filesystems /proc/misc; ls /sys/module
 cat "/lib/modules/$(uname -r)/modules.dep" "/lib/modules/$(uname -r)/modules.builtin" 2>/dev/null | sed 's|\.ko.*||; s|.*/||; y|-|_|'`
 
@@ -66,14 +66,19 @@ func (m machine) examine() []Finding {
 	}
 	inotify := strconv.Itoa(m.instances) + " instances, " + strconv.Itoa(m.watches) + " watches"
 	disk := fmt.Sprintf("%d GiB free for the engine", m.freeDisk/gib)
+	room := judge("disk", m.freeDisk >= neededDisk, disk, Warning,
+		fmt.Sprintf("%s; free %d GiB, as by removing the claimcheck.invalid images of versions that you no longer run", disk, neededDisk/gib))
+	if m.freeDisk < 0 {
+		room.Text = "the engine's disk cannot be seen from here; run this again after a first run"
+	}
 	return []Finding{
 		judge("loop devices", m.has("loop-control", "loop"), "available", Problem, "missing; install your kernel's extra modules, or give --vm cgroup-v2"),
-		judge("XFS", m.has("xfs"), "available", Problem, "missing; install your kernel's extra modules, or give --filesystem ext4"),
+		judge("XFS", m.has("xfs"), "available", Problem, "missing; install your kernel's extra modules, or give --vm cgroup-v2"),
 		judge("FUSE", m.has("fuse"), "available", withoutFUSE, "missing, which matters only without NFS or dm-crypt; install your kernel's extra modules"),
 		judge("NFS", nfs, "the kernel's client", Warning, "the kernel has no client, so runs use one through FUSE; to test the kernel's, give --vm cgroup-v2"),
 		judge("dm-crypt", crypt, "available", Warning, "missing, so runs decrypt in user space; to test dm-crypt, give --vm cgroup-v2"),
 		judge("inotify", m.instances >= neededInstances && m.watches >= neededWatches, inotify, Warning,
 			inotify+", too few for several clusters; run `sudo sysctl fs.inotify.max_user_instances=1024 fs.inotify.max_user_watches=524288`"),
-		judge("disk", m.freeDisk >= neededDisk, disk, Warning, fmt.Sprintf("%s; free %d GiB, as by removing the claimcheck.invalid images of versions that you no longer run", disk, neededDisk/gib)),
+		room,
 	}
 }

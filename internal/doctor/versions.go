@@ -26,7 +26,7 @@ func examineVersions(ctx context.Context, builder *images.Builder, wanted images
 		case err != nil:
 			found.Text = "cannot run: " + err.Error()
 		case !boots && noQEMU != nil:
-			found.Text = "cannot run: it needs cgroup v1, which this host can have only in a VM: " + noQEMU.Error()
+			found.Text = "cannot run: " + vm.OnlyInVM(version, noQEMU)
 		case boots:
 			found.Level, found.Text = OK, "from "+string(source)
 		default:
@@ -37,6 +37,7 @@ func examineVersions(ctx context.Context, builder *images.Builder, wanted images
 				found.Level, found.Text = Problem, err.Error()
 			}
 		}
+		found.Text = strings.ReplaceAll(found.Text, "Kubernetes "+version.Minor, "this version")
 		findings = addVersion(findings, version.Minor, found)
 	}
 	return findings

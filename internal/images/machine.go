@@ -4,8 +4,6 @@ import (
 	"archive/tar"
 	"context"
 	"strings"
-
-	"github.com/claimcheck/claimcheck/internal/cache"
 )
 
 // Machine returns the folder with the VM's kernel, initrd and root disk. They are made in a container, and so without root.
@@ -14,5 +12,5 @@ func (b *Builder) Machine(ctx context.Context, source Source) (string, error) {
 	steps := recipe{script: embeddedText("recipes/vm.sh"), files: func(w *tar.Writer) error {
 		return addFile(w, "/claimcheck/boot", 0o755, int64(len(boot)), strings.NewReader(boot))
 	}}
-	return b.debianOutput(ctx, source, "vm", cache.Key(b.debianKey(source), steps.script, boot), "building the VM", steps)
+	return b.debianOutput(ctx, source, "vm", b.debianKey(source, steps.script+boot), "building the VM", steps)
 }

@@ -49,12 +49,12 @@ func (b *Builder) debian(source Source) engineImage {
 }
 
 func (b *Builder) toolsKey(source Source) string {
-	return cache.Key(b.debian(source).key, b.Engine.Arch(), embeddedText("recipes/apt.sh"), embeddedText("recipes/tools.sh"))
+	return b.debianKey(source, embeddedText("recipes/tools.sh"))
 }
 
-// debianKey digests what every recipe that installs packages starts from.
-func (b *Builder) debianKey(source Source) string {
-	return cache.Key(b.debian(source).key, b.Engine.Arch(), embeddedText("recipes/apt.sh"))
+// debianKey digests a recipe that installs packages.
+func (b *Builder) debianKey(source Source, script string) string {
+	return cache.Key(b.debian(source).key, b.Engine.Arch(), embeddedText("recipes/apt.sh"), script)
 }
 
 // tools returns the folder that holds the root file systems.

@@ -33,6 +33,8 @@ type Description struct {
 	CustomNode bool `json:"customNode,omitempty"`
 	// FullReference says that the reference driver has block mode, snapshots and the rest. One from an earlier release has not.
 	FullReference bool `json:"fullReference,omitempty"`
+	// StockTimers says that no timer was shortened.
+	StockTimers bool `json:"stockTimers,omitempty"`
 	// Nodes names the nodes, and equally their containers.
 	Nodes []string `json:"nodes"`
 }

@@ -19,5 +19,11 @@ func TestAChangeDuringALookEndsThePauseAfterIt(t *testing.T) {
 		g.Expect(time.Since(started)).To(Equal(settling))
 		NextPause()(t.Context())
 		g.Expect(time.Since(started)).To(Equal(settling + Interval))
+
+		pause = NextPause()
+		time.Sleep(3 * time.Second)
+		started = time.Now()
+		pause(t.Context())
+		g.Expect(time.Since(started)).To(Equal(3*time.Second), "a slow look should put off the next")
 	})
 }

@@ -95,7 +95,7 @@ func mergeRuns(parts []part) (Run, error) {
 		}
 		run.AllowUnavailable = run.AllowUnavailable && next.AllowUnavailable && run.Unavailable != ""
 		run.CleanedUp = run.CleanedUp && next.CleanedUp
-		run.StockTiming, run.Repeat = run.StockTiming && next.StockTiming, min(run.Repeat, next.Repeat)
+		run.StockTiming, run.Repeat = run.StockTiming && next.StockTiming, max(run.Repeat, next.Repeat)
 		run.Seconds = max(run.Seconds, next.Seconds)
 		run.Errors = union(run.Errors, next.Errors)
 		run.Claimcheck = either(run.Claimcheck, next.Claimcheck, valueSeparator)
@@ -110,21 +110,32 @@ func checkSameSetup(parts []part) error {
 	known := slices.DeleteFunc(slices.Clone(parts), func(p part) bool {
 		return p.Driver == "" && p.Fault == "" && Count(p.Run).Executed() == 0
 	})
+	differ := func(a, b part) bool {
+		x, y := a.Environment.Filesystem, b.Environment.Filesystem
+		return a.Driver != b.Driver || a.Fault != b.Fault || a.Repeat != b.Repeat || x != "" && y != "" && x != y
+	}
 	for _, p := range known {
-		if first := known[0]; p.Driver != first.Driver || p.Fault != first.Fault {
+		if i := slices.IndexFunc(known, func(other part) bool { return differ(p, other) }); i >= 0 {
 			return fmt.Errorf("cannot merge the runs of %s: %s has %s, but %s has %s; "+
 				"make a report of each, and compare them with claimcheck diff",
-				Brief(p.Kubernetes), first.source, first.setup(), p.source, p.setup())
+				Brief(p.Kubernetes), p.source, p.setup(), known[i].source, known[i].setup())
 		}
 	}
 	return nil
 }
 
 func (r Run) setup() string {
-	if r.Fault == "" {
-		return fmt.Sprintf("driver %q", r.Driver)
+	text := fmt.Sprintf("driver %q", r.Driver)
+	if r.Environment.Filesystem != "" {
+		text += " on " + Brief(r.Environment.Filesystem)
 	}
-	return fmt.Sprintf("driver %q with the seeded fault %q", r.Driver, r.Fault)
+	if r.Fault != "" {
+		text += fmt.Sprintf(" with the seeded fault %q", r.Fault)
+	}
+	if r.Repeat > 1 {
+		text += fmt.Sprintf(" in %d rounds", r.Repeat)
+	}
+	return text
 }
 
 func (m Merged) mergeSpecs(run Run, parts []part) ([]Spec, error) {

@@ -28,7 +28,7 @@ func (s Spec) After(latest Spec, rounds int) Spec {
 		failures++
 	case s.Outcome == Failed:
 		latest = s
-	case ran && attempts < rounds:
+	case attempts > 0 && attempts < rounds && latest.Outcome != NotRun:
 		latest.Outcome, latest.Reason = NotRun, fmt.Sprintf("only %d of its %d rounds have run", attempts, rounds)
 	}
 	latest.Attempts, latest.Failures = attempts, failures

@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/claimcheck/claimcheck/internal/testkit"
 )
 
 func TestRoundsAddUp(t *testing.T) {
@@ -19,6 +21,7 @@ func TestRoundsAddUp(t *testing.T) {
 		"one has no result":   {[]Spec{pass, lost, pass}, NotRun, "only 2 of its 3", "0 of 2 failed (0%)"},
 		"a failure is kept":   {[]Spec{fail, pass, pass}, Failed, "too small", "1 of 3 failed (33%)"},
 		"even if interrupted": {[]Spec{fail, fail, lost}, Failed, "too small", "2 of 2 failed (100%)"},
+		"then unsupported":    {[]Spec{pass, pass, {Outcome: Unsupported, Attempts: 1}}, NotRun, "only 2 of its 3", "0 of 2 failed (0%)"},
 		"behaviour varies":    {[]Spec{pass, pass, other}, Failed, "varies", "1 of 3 failed (33%)"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -29,4 +32,14 @@ func TestRoundsAddUp(t *testing.T) {
 			NewWithT(t).Expect(spec).To(And(HaveField("Outcome", c.outcome), HaveField("Reason", ContainSubstring(c.reason)), HaveField("FailureRate()", c.rate)))
 		})
 	}
+}
+
+func TestOneSetupCannotFinishAnothersRun(t *testing.T) {
+	source := func(filesystem string, rounds int) Source {
+		return Source{File: File{Runs: []Run{{Kubernetes: "v1.29.4", Driver: "d", Repeat: rounds, Environment: Environment{Filesystem: filesystem}}}}}
+	}
+	g := NewWithT(t)
+	g.Expect(Merge(source("xfs", 0), source("", 0))).To(HaveField("Runs", HaveLen(1)))
+	g.Expect(testkit.ErrorOf(Merge(source("", 0), source("xfs", 0), source("ext4", 0)))).To(testkit.FailSaying("on ext4"))
+	g.Expect(testkit.ErrorOf(Merge(source("xfs", 20), source("xfs", 0)))).To(testkit.FailSaying("in 20 rounds"))
 }

@@ -164,7 +164,7 @@ func setupNotes(runs []Run) []string {
 			setups.add(run, "ran with the seeded fault "+Brief(run.Fault))
 		}
 		if run.Repeat > 1 {
-			setups.add(run, fmt.Sprintf("ran in %d rounds", run.Repeat))
+			setups.add(run, fmt.Sprintf("each spec was to run %d times", run.Repeat))
 			for _, spec := range run.Specs {
 				if spec.Failures > 0 {
 					setups.add(run, Brief(spec.ID)+": "+spec.FailureRate())

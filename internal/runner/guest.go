@@ -62,9 +62,9 @@ type message struct {
 type sender struct {
 	mu   sync.Mutex
 	port *json.Encoder
-	// sizes are those of the evidence that has been sent from dir.
-	dir   string
-	sizes map[string]int64
+	// sent has the size and time of each file of evidence that has been sent from dir.
+	dir  string
+	sent map[string]string
 }
 
 func (s *sender) send(m message) {
@@ -79,9 +79,13 @@ func (s *sender) sendResults(file results.File) {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		if info, err := entry.Info(); err == nil && s.sizes[path] != info.Size()+1 {
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		if stamp := fmt.Sprint(info.Size(), info.ModTime()); s.sent[path] != stamp {
 			content, _ := fs.ReadFile(folder, path)
-			s.sizes[path] = int64(len(content)) + 1
+			s.sent[path] = stamp
 			s.send(message{Path: path, Content: content})
 		}
 		return nil
@@ -95,7 +99,7 @@ func ServeGuest(ctx context.Context, port io.ReadWriter) error {
 	if err != nil {
 		return err
 	}
-	out := &sender{port: json.NewEncoder(port), dir: c.job.ReportDir, sizes: map[string]int64{}}
+	out := &sender{port: json.NewEncoder(port), dir: c.job.ReportDir, sent: map[string]string{}}
 	c.entry.ledger.save = out.sendResults
 	c.log = progress.Relay(func(line string) { out.send(message{Line: line}) })
 	go func() {

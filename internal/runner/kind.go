@@ -27,7 +27,7 @@ type Kind struct {
 	Source images.Source
 	// Prepared, if set, are the images, and nothing is built.
 	Prepared *images.Set
-	// VM puts every version into such a machine, and not only those that the host cannot boot. Emulate keeps it from using KVM.
+	// Emulate keeps a VM from using KVM.
 	VM      vm.Mode
 	Emulate bool
 	// Keep leaves the clusters running, and Open leaves out their network seal.
@@ -44,7 +44,7 @@ type Kind struct {
 }
 
 func (k Kind) cluster(request Request) cluster.Cluster {
-	return cluster.Cluster{Name: request.Name, Cache: k.Images.Cache, Log: request.Log}
+	return cluster.Cluster{Name: request.Name, Cache: k.Images.Cache, Log: request.Log, Stretch: max(k.Options.Scale, 1).Of}
 }
 
 // CanHave is false for a profile that the user's driver could not be installed in.
@@ -68,7 +68,7 @@ func (k Kind) Acquire(ctx context.Context, request Request) (target.Target, erro
 func (k Kind) Boot(ctx context.Context, request Request) (description kube.Description, err error) {
 	c, node := k.cluster(request), request.Node
 	if !vm.ModeOf(k.Images.Engine.CgroupVersion).Boots(node.Version) {
-		return description, fmt.Errorf("this host has cgroup v2, and Kubernetes %s needs v1; `claimcheck run` and `matrix` can run it in a VM", node.Version.Minor)
+		return description, images.UnavailableError{Reason: vm.OnlyInVM(node.Version, errors.New("use run or matrix, without --vm none"))}
 	}
 	if profile := request.Profile; !profile.Suits(node.Version) {
 		return description, fmt.Errorf("the profile %s is for Kubernetes %s; choose another", profile.Name, versions.Span(profile.Suits))
@@ -151,7 +151,10 @@ func (k Kind) Flags(node images.Node) []string {
 	if k.Filesystem != "" {
 		flags = append(flags, "--filesystem", k.Filesystem)
 	}
-	if k.VM != vm.None {
+	if k.Emulate {
+		flags = append(flags, "--vm-emulate")
+	}
+	if k.VM != vm.Auto {
 		flags = append(flags, "--vm", string(k.VM))
 	}
 	if k.Open {

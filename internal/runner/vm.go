@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,27 +19,21 @@ import (
 )
 
 const (
-	// emulationScale stretches the waits, and emulatedProcs is the number of specs for each core, where there is no KVM.
-	emulationScale = 8
-	emulatedProcs  = 2
+	// emulatedProcs is the number of specs for each core, where there is no KVM.
+	emulatedProcs = 3
 	// longestSilence is scaled too. A guest that has booted speaks several times a minute.
 	longestSilence = 5 * time.Minute
 )
 
 // vmFor says which VM the version runs in, if any.
 func (k Kind) vmFor(v versions.Version) vm.Mode {
-	if k.VM == vm.None && !vm.ModeOf(k.Images.Engine.CgroupVersion).Boots(v) {
-		return vm.CgroupV1
+	switch {
+	case k.VM != vm.Auto:
+		return k.VM
+	case vm.ModeOf(k.Images.Engine.CgroupVersion).Boots(v):
+		return vm.None
 	}
-	return k.VM
-}
-
-// FindQEMU says why these clusters cannot be in a VM, if they cannot.
-func (k Kind) FindQEMU() (vm.QEMU, error) {
-	if err := k.SuitsVM(); err != nil {
-		return vm.QEMU{}, err
-	}
-	return vm.Find(k.Images.Engine.Arch(), k.Emulate)
+	return vm.CgroupV1
 }
 
 // SuitsVM refuses what needs the host's network or files.
@@ -61,6 +54,7 @@ func (k Kind) SuitsVM() error {
 // runInVM has a guest carry out the column, and keeps the report in step with it.
 func (c column) runInVM(ctx context.Context, kind Kind, mode vm.Mode) {
 	machine, err := c.prepareVM(ctx, kind, mode)
+	var booted bool
 	if err == nil {
 		name := fmt.Sprintf("%s, %s", mode, machine.QEMU)
 		err = c.log.Step("the VM ("+name+")", func() error {
@@ -69,7 +63,12 @@ func (c column) runInVM(ctx context.Context, kind Kind, mode vm.Mode) {
 			limit := vmScale(kind, machine.QEMU).Of(longestSilence)
 			silence := time.AfterFunc(limit, func() { cancel(fmt.Errorf("the VM said nothing for %s", limit)) })
 			defer silence.Stop()
-			err := machine.Run(ctx, func(port io.Reader) error { return c.follow(port, name, func() { silence.Reset(limit) }) })
+			err := machine.Run(ctx, func(port io.Reader) error {
+				return c.follow(port, name, func() {
+					booted = true
+					silence.Reset(limit)
+				})
+			})
 			return errors.Join(context.Cause(ctx), err)
 		})
 	}
@@ -78,26 +77,25 @@ func (c column) runInVM(ctx context.Context, kind Kind, mode vm.Mode) {
 	case ctx.Err() != nil || err == nil:
 	case errors.As(err, &unavailable):
 		c.markUnavailable(unavailable.Reason)
+	case kind.VM == vm.Auto && !booted:
+		c.markUnavailable(vm.OnlyInVM(c.node.Version, err))
 	default:
 		c.fail("the VM did not finish: " + err.Error())
 	}
 }
 
 func vmScale(kind Kind, qemu vm.QEMU) target.Scale {
-	if qemu.Emulates() {
-		return min(cmp.Or(kind.Options.Scale, 1)*emulationScale, target.LargestScale)
-	}
-	return kind.Options.Scale
+	return kind.Options.Scale.Times(target.Scale(qemu.Scale()))
 }
 
 func (c column) prepareVM(ctx context.Context, kind Kind, mode vm.Mode) (machine vm.Machine, err error) {
-	minor := c.node.Version.Minor
 	if !mode.Boots(c.node.Version) {
-		return machine, images.UnavailableError{Reason: fmt.Sprintf("Kubernetes %s needs cgroup v1; give --vm %s", minor, vm.CgroupV1)}
+		return machine, images.UnavailableError{Reason: fmt.Sprintf("Kubernetes %s needs cgroup v1; give --vm %s", c.node.Version.Minor, vm.CgroupV1)}
 	}
 	machine = vm.Machine{Mode: mode, Scratch: kind.Images.Cache.Path("work")}
-	if machine.QEMU, err = kind.FindQEMU(); err != nil {
-		return machine, images.UnavailableError{Reason: fmt.Sprintf("Kubernetes %s needs cgroup v1, which this host can have only in a VM: %v", minor, err)}
+	machine.QEMU, err = vm.Find(kind.Images.Engine.Arch(), kind.Emulate)
+	if err = errors.Join(kind.SuitsVM(), err); err != nil {
+		return machine, err
 	}
 	set, err := kind.prepare(ctx, c.node, c.log)
 	if err != nil {

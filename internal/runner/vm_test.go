@@ -29,7 +29,7 @@ func hostColumn(t *testing.T, log io.Writer) column {
 func TestAGuestsProgressResultsAndEvidenceReachTheHost(t *testing.T) {
 	g := NewWithT(t)
 	var port, log bytes.Buffer
-	guest := &sender{port: json.NewEncoder(&port), dir: t.TempDir(), sizes: map[string]int64{}}
+	guest := &sender{port: json.NewEncoder(&port), dir: t.TempDir(), sent: map[string]string{}}
 	progress.Relay(func(line string) { guest.send(message{Line: line}) }).Say("booting")
 	testkit.Write(t, guest.dir, "events.txt", "FailedMount")
 	for range 2 {
@@ -59,8 +59,9 @@ func TestOnlyWhatTheHostCannotBootGoesIntoAVM(t *testing.T) {
 		kind := Kind{VM: asked, Images: &images.Builder{Engine: engine.Info{CgroupVersion: cgroup}}}
 		return []vm.Mode{kind.vmFor(oldest), kind.vmFor(newest)}
 	}
-	g.Expect(on("1", vm.None)).To(HaveEach(vm.None))
-	g.Expect(on("2", vm.None)).To(HaveExactElements(vm.CgroupV1, vm.None))
+	g.Expect(on("1", vm.Auto)).To(HaveEach(vm.None))
+	g.Expect(on("2", vm.None)).To(HaveEach(vm.None))
+	g.Expect(on("2", vm.Auto)).To(HaveExactElements(vm.CgroupV1, vm.None))
 	g.Expect(on("1", vm.CgroupV2)).To(HaveEach(vm.CgroupV2))
 }
 

@@ -41,6 +41,9 @@ func (t *Target) inferCluster(s survey) error {
 	}
 	if s.description != nil {
 		t.Description, t.Pristine = *s.description, !s.description.CustomNode
+		if t.StockTiming && !t.StockTimers {
+			return errors.New("this cluster was made with shortened timers; give --stock-timing to `claimcheck cluster up` too")
+		}
 		profile, err := versions.ProfileNamed(t.Profile)
 		if err != nil {
 			return err

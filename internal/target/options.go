@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -17,8 +18,7 @@ import (
 // ScaleVariable stretches the waits. Specs read it as they are registered, which is before they have a target.
 const ScaleVariable = "CLAIMCHECK_TIMEOUT_SCALE"
 
-// The bounds of a scale.
-const smallestScale, LargestScale = 0.01, 1000
+const smallestScale, largestScale = 0.01, 1000
 
 // Scale stretches every wait. Zero is as 1.
 type Scale float64
@@ -29,8 +29,8 @@ func ParseScale(text string) (Scale, error) {
 		return 1, nil
 	}
 	scale, err := strconv.ParseFloat(text, 64)
-	if inRange := scale >= smallestScale && scale <= LargestScale; err != nil || !inRange {
-		return 1, fmt.Errorf("the timeout scale %q is not a number from %v to %v; 2 doubles every wait", text, smallestScale, LargestScale)
+	if inRange := scale >= smallestScale && scale <= largestScale; err != nil || !inRange {
+		return 1, fmt.Errorf("the timeout scale %q is not a number from %v to %v; 2 doubles every wait", text, smallestScale, largestScale)
 	}
 	return Scale(scale), nil
 }
@@ -42,6 +42,9 @@ func (s Scale) Of(wait time.Duration) time.Duration {
 	}
 	return time.Duration(float64(wait) * float64(s))
 }
+
+// Times is a larger scale, up to the largest.
+func (s Scale) Times(factor Scale) Scale { return min(cmp.Or(s, 1)*factor, largestScale) }
 
 func (s Scale) String() string { return strconv.FormatFloat(float64(s), 'g', -1, 64) }
 
@@ -84,11 +87,21 @@ func SettingsFromEnvironment() Settings {
 		TimeoutScale: os.Getenv(ScaleVariable), Registry: get("IMAGE_REGISTRY"), PullSecret: get("IMAGE_PULL_SECRET"), AllowDisruptive: allowed}
 }
 
+// Scale is the one that was given, or with stock timing twice that: one wait may then
+// have to outlast two periodic syncs, or the two minutes between volume statistics.
+func (s Settings) Scale() (Scale, error) {
+	scale, err := ParseScale(s.TimeoutScale)
+	if s.StockTiming {
+		scale = scale.Times(2)
+	}
+	return scale, err
+}
+
 // Options checks the settings and reads the driver config. It touches no cluster.
 func (s Settings) Options() (options Options, err error) {
 	options = Options{Kubeconfig: s.Kubeconfig, Context: s.Context, StorageClass: s.StorageClass, AllowDisruptive: s.AllowDisruptive, StockTiming: s.StockTiming}
 	var scaleErr, registryErr, secretErr error
-	options.Scale, scaleErr = ParseScale(s.TimeoutScale)
+	options.Scale, scaleErr = s.Scale()
 	options.Registry, registryErr = stock.ParseRegistry(s.Registry)
 	if s.PullSecret != "" {
 		secret := &options.PullSecret

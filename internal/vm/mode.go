@@ -10,9 +10,10 @@ import (
 // Mode is the cgroup version of a machine, as --vm spells it.
 type Mode string
 
-// The modes. None stands for no VM.
+// The modes. Auto has a VM only for a version that the host cannot boot.
 const (
-	None     Mode = ""
+	Auto     Mode = ""
+	None     Mode = "none"
 	CgroupV1 Mode = "cgroup-v1"
 	CgroupV2 Mode = "cgroup-v2"
 )
@@ -20,10 +21,10 @@ const (
 // ParseMode reads the value of --vm.
 func ParseMode(text string) (Mode, error) {
 	switch mode := Mode(text); mode {
-	case None, CgroupV1, CgroupV2:
+	case Auto, None, CgroupV1, CgroupV2:
 		return mode, nil
 	}
-	return None, fmt.Errorf("unknown VM %q; choose %s or %s", text, CgroupV1, CgroupV2)
+	return None, fmt.Errorf("unknown VM %q; choose %s, %s or %s", text, CgroupV1, CgroupV2, None)
 }
 
 // ModeOf is the mode of an engine that reports this cgroup version.
@@ -36,3 +37,11 @@ func ModeOf(cgroupVersion string) Mode {
 
 // Boots reports whether the version's kubelet starts on such a machine.
 func (m Mode) Boots(v versions.Version) bool { return m != CgroupV2 || v.Has(versions.CgroupV2) }
+
+// IsVM reports whether the mode asks for a VM whatever the host.
+func (m Mode) IsVM() bool { return m == CgroupV1 || m == CgroupV2 }
+
+// OnlyInVM says why the version cannot run on a host with cgroup v2.
+func OnlyInVM(v versions.Version, obstacle error) string {
+	return fmt.Sprintf("Kubernetes %s needs cgroup v1, which this host can have only in a VM: %v", v.Minor, obstacle)
+}

@@ -26,10 +26,22 @@ const (
 	nodeImageFD
 )
 
-var platforms = map[string]struct{ program, debian, machine, console, emulatedCPU string }{
+// slowClock makes an emulated x86 guest take its time-stamp counter for 15 GHz, so that its clock runs about five
+// times slower. At full pace, a cluster's periodic work alone is more than an emulator can do, and Kubernetes's own
+// time limits, which no flag stretches, kill the API server. Timers have to follow the tick, as one-shots would fire early.
+const slowClock = "tsc=reliable tsc_early_khz=15000000 nohz=off highres=off"
+
+type platform struct {
+	program, debian, machine, console string
+	// The rest is for emulation. scale stretches the waits by the guest's clock.
+	cpu, clock string
+	scale      float64
+}
+
+var platforms = map[string]platform{
 	// No vector extensions beyond those that Go and Debian need: emulated, they are slower than plain code.
-	"amd64": {"qemu-system-x86_64", "qemu-system-x86", "q35", "ttyS0", "Nehalem,+aes,+pclmulqdq"},
-	"arm64": {"qemu-system-aarch64", "qemu-system-arm", "virt", "ttyAMA0", "cortex-a72"},
+	"amd64": {"qemu-system-x86_64", "qemu-system-x86", "q35", "ttyS0", "Nehalem,+aes,+pclmulqdq", slowClock, 3},
+	"arm64": {"qemu-system-aarch64", "qemu-system-arm", "virt", "ttyAMA0", "cortex-a72", "", 15},
 }
 
 // QEMU is how this machine can run a VM.
@@ -61,6 +73,14 @@ func Find(arch string, emulate bool) (QEMU, error) {
 // Emulates reports whether every instruction is translated, which makes the VM many times slower.
 func (q QEMU) Emulates() bool { return q.accelerator == emulator }
 
+// Scale is the factor by which waits have to be stretched in the guest.
+func (q QEMU) Scale() float64 {
+	if q.Emulates() {
+		return platforms[q.arch].scale
+	}
+	return 1
+}
+
 // CPUs is the number that a VM gets.
 func (QEMU) CPUs() int { return min(runtime.NumCPU(), mostCPUs) }
 
@@ -75,12 +95,12 @@ func (q QEMU) arguments(mode Mode, system string) []string {
 	platform := platforms[q.arch]
 	accelerator, cpu := q.accelerator, "host"
 	if q.Emulates() {
-		accelerator, cpu = emulator+",thread=multi,tb-size=1024", platform.emulatedCPU
+		accelerator, cpu = emulator+",thread=multi,tb-size=1024", platform.cpu
 	}
 	kernelLine := fmt.Sprintf("root=/dev/vda rw console=%s quiet panic=-1 mitigations=off audit=0 systemd.unified_cgroup_hierarchy=%t", platform.console, mode == CgroupV2)
 	if q.Emulates() {
-		// Any other clock is a device, which costs a system call and QEMU's global lock at each reading. Fixed addresses let it reuse translated code.
-		kernelLine += " tsc=reliable norandmaps init_on_alloc=0"
+		// Fixed addresses let QEMU reuse the code that it has translated.
+		kernelLine += " norandmaps init_on_alloc=0 " + platform.clock
 	}
 	arguments := []string{
 		"-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none", "-serial", "stdio",

@@ -23,9 +23,6 @@ import (
 // cleanUpGrace is longer than a spec's own limit on its clean-up.
 const cleanUpGrace = 12 * time.Minute
 
-// stockTimingScale lets one wait outlast two periodic syncs in a row, or the two minutes between volume statistics.
-const stockTimingScale = 2
-
 var errNotStarted = errors.New("the spec did not start")
 
 // Launcher starts workers against one cluster.
@@ -63,21 +60,19 @@ func (l Launcher) run(ctx context.Context, id string) (Result, error) {
 	}
 	defer closeAll(lifelineReader, lifelineWriter)
 
-	scale := cmp.Or(l.Target.Scale, 1)
-	if l.Target.StockTiming {
-		scale = min(scale*stockTimingScale, target.LargestScale)
-	}
 	cmd := proc.Command(ctx, l.Executable, Command, id)
 	cmd.ExtraFiles = []*os.File{resultWriter, lifelineReader}
 	// Ginkgo's variables could make it skip or repeat the spec.
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "GINKGO_") }),
-		target.ScaleVariable+"="+scale.String(), catalog.EvidenceDirVariable+"="+l.EvidenceDir)
+		target.ScaleVariable+"="+cmp.Or(l.Target.Scale, 1).String(), catalog.EvidenceDirVariable+"="+l.EvidenceDir,
+		// The scale allows for it already.
+		"CLAIMCHECK_STOCK_TIMING=")
 	given, err := json.Marshal(l.Target)
 	if err != nil {
 		return result, err
 	}
 	cmd.Stdin, cmd.Stdout = bytes.NewReader(given), io.Discard
-	cmd.WaitDelay = max(scale, 1).Of(cleanUpGrace)
+	cmd.WaitDelay = max(l.Target.Scale, 1).Of(cleanUpGrace)
 	// The cluster is about to be removed anyway, so an interrupted spec need not clean up.
 	if l.Target.Disposable {
 		cmd.Cancel = func() error { return cmd.Process.Kill() }

@@ -24,9 +24,8 @@ const detachTime = 30 * time.Second
 func controllerSays(ctx SpecContext, handle string) func(context.Context) ([]string, error) {
 	GinkgoHelper()
 	pods, name := inside.API(ctx).CoreV1().Pods(metav1.NamespaceSystem), string(inside.ControllerManager)+"-"+string(inside.ControlPlane(ctx))
-	since := metav1.NewTime(CurrentSpecReport().StartTime)
 	return func(ctx context.Context) ([]string, error) {
-		log, err := pods.GetLogs(name, &corev1.PodLogOptions{SinceTime: &since}).DoRaw(ctx)
+		log, err := pods.GetLogs(name, &corev1.PodLogOptions{}).DoRaw(ctx)
 		return slices.DeleteFunc(strings.Split(string(log), "\n"), func(line string) bool { return !strings.Contains(line, handle) }), err
 	}
 }
@@ -41,13 +40,13 @@ var _ = Spec("attach/slow-detach", "A detach that takes 30 s completes without t
 		By("deleting the pod, with the driver slow to detach")
 		Expect(inside.Driver(ctx).Delay(ctx, handle, "ControllerUnpublishVolume", detachTime)).To(Succeed())
 		pod.Delete(ctx)
-		Await(ctx, volume.Attachments).WithTimeout(detachTime + inside.Cluster(ctx).Scale.Of(2*time.Minute)).WithPolling(time.Second).Should(BeEmpty())
+		Await(ctx, volume.Attachments).WithTimeout(detachTime + inside.Cluster(ctx).Scale.Of(2*time.Minute)).Should(BeEmpty())
 		Expect(Now(ctx, inside.Calls(volume, "ControllerUnpublishVolume"))).To(ContainElement(HaveField("Took", BeNumerically(">=", detachTime))))
 		Expect(Now(ctx, volume.Backend().Get).AttachedTo).To(BeEmpty())
 
 		By("reading the controller manager's log")
 		said := controllerSays(ctx, handle)
-		Await(ctx, said).WithPolling(time.Second).Should(ContainElement(ContainSubstring("DetachVolume.Detach succeeded")))
+		Await(ctx, said).Should(ContainElement(ContainSubstring("DetachVolume.Detach succeeded")))
 		Expect(Now(ctx, said)).NotTo(ContainElement(MatchRegexp(`(?i)Detach failed|timeout|timed out`)))
 		t.Observe("the controller waits out a detach of 30 s, with no timeout")
 	})

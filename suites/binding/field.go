@@ -1,7 +1,6 @@
 package binding
 
 import (
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -23,7 +22,7 @@ var _ = Spec("binding/pod-stopped-before-repair", "Stopping the pod of a misboun
 		saved.pod.Delete(ctx)
 		doomed.pod.Delete(ctx)
 		// Without a bound claim, this is left to a sweep that runs once a minute.
-		Await(ctx, saved.volume.Attachments).WithPolling(time.Second).Should(BeEmpty())
+		Await(ctx, saved.volume.Attachments).Should(BeEmpty())
 		doomed.volume.AwaitGone(ctx)
 		if t.Offers(VolumeList) {
 			Await(ctx, doomed.volume.Backend().Exists).Should(BeFalse(), "the backend should no longer have volume %s", doomed.volume.Name)

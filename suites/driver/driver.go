@@ -15,6 +15,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/driver/inspect"
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
@@ -27,7 +28,7 @@ var _ = Spec("driver/data-survives-restage", "Data survives a full unstage and a
 		claim := t.Claim(ctx, inside.ClassForPinnedPods(ctx, t, func(class *storagev1.StorageClass) {
 			// The other specs have its default filesystem.
 			if reference {
-				class.Parameters["csi.storage.k8s.io/fstype"] = "ext4"
+				class.Parameters[kube.FilesystemParameter] = "ext4"
 			}
 		}), t.Size(size))
 

@@ -63,7 +63,7 @@ var _ = Spec("intree/rbd-ignores-keyring", "The rbd plugin takes its key from th
 		}).ClaimByName(ctx)
 		pod := t.StartPod(ctx, PodOptions{Claim: claim, Node: string(worker)})
 		// Some kubelets stop a pod only once they have given up waiting for its volume, which takes two minutes.
-		DeferCleanup(pod.ForceDelete, NodeTimeout(time.Minute))
+		DeferCleanup(pod.ForceDelete, NodeTimeout(inside.Cluster(ctx).Scale.Of(time.Minute)))
 
 		if !t.Has(rbdPlugin) {
 			Await(ctx, pod.Events).Should(HaveEvent("FailedMount", "no volume plugin matched"))
