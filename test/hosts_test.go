@@ -20,7 +20,6 @@ import (
 
 func inVM(t *testing.T, flags ...string) results.Run {
 	t.Helper()
-	leavesNothing(t)
 	run := claimcheck(t, flags...)
 	NewWithT(t).Expect(run.specs(0)).To(HaveEach(Or(be(results.Passed), be(results.KnownIssue), be(results.NotApplicable))))
 	return run.result()

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,12 +53,13 @@ func (c Cluster) installReference(ctx context.Context, client *kube.Client, opti
 	if profile.StandIns {
 		names = append(names, driver.NameGCE, driver.NameEBS)
 	}
-	return poll.Until(ctx, "the reference driver", func() error { return c.checkReference(ctx, client, names) })
+	return poll.Until(ctx, "the reference driver", func() error { return CheckReference(ctx, client, slices.Collect(maps.Keys(zones)), names...) })
 }
 
-func (c Cluster) checkReference(ctx context.Context, client *kube.Client, names []string) error {
-	for _, node := range c.nodes() {
-		registered, err := client.StorageV1().CSINodes().Get(ctx, string(node), metav1.GetOptions{})
+// CheckReference says why the reference driver does not yet serve on the nodes under each of the names.
+func CheckReference(ctx context.Context, client *kube.Client, nodes []string, names ...string) error {
+	for _, node := range nodes {
+		registered, err := client.StorageV1().CSINodes().Get(ctx, node, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/claimcheck/claimcheck/driver"
-	"github.com/claimcheck/claimcheck/driver/inspect"
+	"github.com/claimcheck/claimcheck/internal/cluster"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/poll"
 )
@@ -48,23 +48,17 @@ func seed(ctx context.Context, client *kube.Client, fault string) error {
 
 func checkSeeded(ctx context.Context, client *kube.Client, wanted string) error {
 	pods, podsErr := client.CoreV1().Pods(driver.Namespace).List(ctx, metav1.ListOptions{LabelSelector: fmt.Sprintf("app.kubernetes.io/name in (%s,%s)", controllerName, nodeName)})
-	nodes, nodesErr := client.StorageV1().CSINodes().List(ctx, metav1.ListOptions{})
+	description, nodesErr := client.Description(ctx)
 	if err := errors.Join(podsErr, nodesErr); err != nil {
 		return err
 	}
-	if len(pods.Items) != len(nodes.Items)+1 {
-		return fmt.Errorf("there are %d pods for %d nodes", len(pods.Items), len(nodes.Items))
+	if len(pods.Items) != len(description.Nodes)+1 {
+		return fmt.Errorf("there are %d pods for %d nodes", len(pods.Items), len(description.Nodes))
 	}
 	for _, pod := range pods.Items {
-		if *faultArgument(&pod.Spec) != wanted || !kube.PodReady(&pod) {
+		if *faultArgument(&pod.Spec) != wanted {
 			return errors.New(kube.Summarize(&pod))
 		}
 	}
-	for _, node := range nodes.Items {
-		if !kube.HasDriver(&node, driver.Name) {
-			return fmt.Errorf("the driver is not registered on %s", node.Name)
-		}
-	}
-	_, err := inspect.NewClient(client).Volumes(ctx)
-	return err
+	return cluster.CheckReference(ctx, client, description.Nodes, driver.Name)
 }
