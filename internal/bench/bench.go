@@ -72,7 +72,8 @@ func take(ctx context.Context, command trial.Command, name string, flags []strin
 	if judgement := results.Judge(results.File{Runs: []results.Run{m.Run}}, false); err == nil && judgement.Verdict != results.Conforms {
 		err = fmt.Errorf("the %s run does not conform, so its time means nothing: %s", name, strings.Join(judgement.Reasons, "; "))
 	}
-	command.Log.Say(fmt.Sprintf("%s: %s", name, m.Elapsed.Round(time.Second)))
+	command.Log.Say(fmt.Sprintf("%s: %s, with the cores %.0f%% busy, %s in claimcheck and %s in one cluster",
+		name, m.Elapsed.Round(time.Second), 100*m.Usage.Busy, mib(m.Usage.Processes), mib(m.Usage.Cluster)))
 	return m, err
 }
 
