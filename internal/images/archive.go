@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path"
-	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -14,6 +13,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"github.com/claimcheck/claimcheck/internal/tarfile"
 )
 
 const (
@@ -37,8 +38,8 @@ func (p podImage) save(archive, arch string) error {
 	if p.program != "" {
 		layer := archive + ".layer"
 		defer func() { _ = os.Remove(layer) }()
-		if err := writeTarFile(layer, func(w *tar.Writer) error {
-			return addHostFile(w, path.Join(programDir, p.programName), p.program, 0o755)
+		if err := tarfile.Create(layer, func(w *tar.Writer) error {
+			return tarfile.AddFile(w, path.Join(programDir, p.programName), p.program, 0o755)
 		}); err != nil {
 			return err
 		}
@@ -93,40 +94,3 @@ func (l plainLayer) Compressed() (io.ReadCloser, error)   { return os.Open(l.fil
 func (l plainLayer) Uncompressed() (io.ReadCloser, error) { return os.Open(l.file) }
 func (l plainLayer) Size() (int64, error)                 { return l.size, nil }
 func (l plainLayer) MediaType() (types.MediaType, error)  { return types.DockerUncompressedLayer, nil }
-
-func writeTar(out io.Writer, files func(*tar.Writer) error) error {
-	w := tar.NewWriter(out)
-	if err := files(w); err != nil {
-		return err
-	}
-	return w.Close()
-}
-
-func writeTarFile(file string, files func(*tar.Writer) error) error {
-	out, err := os.Create(file)
-	if err != nil {
-		return err
-	}
-	return errors.Join(writeTar(out, files), out.Close())
-}
-
-func addFile(w *tar.Writer, target string, mode, size int64, content io.Reader) error {
-	if err := w.WriteHeader(&tar.Header{Name: strings.TrimPrefix(target, "/"), Mode: mode, Size: size}); err != nil {
-		return err
-	}
-	_, err := io.Copy(w, content)
-	return err
-}
-
-func addHostFile(w *tar.Writer, target, source string, mode int64) error {
-	file, err := os.Open(source)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	return addFile(w, target, mode, info.Size(), file)
-}

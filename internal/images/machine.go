@@ -3,14 +3,15 @@ package images
 import (
 	"archive/tar"
 	"context"
-	"strings"
+
+	"github.com/claimcheck/claimcheck/internal/tarfile"
 )
 
 // Machine returns the folder with the VM's kernel, initrd and root disk. They are made in a container, and so without root.
 func (b *Builder) Machine(ctx context.Context, source Source) (string, error) {
 	boot := embeddedText("vm/boot")
 	steps := recipe{script: embeddedText("recipes/vm.sh"), files: func(w *tar.Writer) error {
-		return addFile(w, "/claimcheck/boot", 0o755, int64(len(boot)), strings.NewReader(boot))
+		return tarfile.AddText(w, "/claimcheck/boot", boot, 0o755)
 	}}
 	return b.debianOutput(ctx, source, "vm", b.debianKey(source, steps.script+boot), "building the VM", steps)
 }

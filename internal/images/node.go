@@ -6,10 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/claimcheck/claimcheck/internal/cache"
 	"github.com/claimcheck/claimcheck/internal/engine"
+	"github.com/claimcheck/claimcheck/internal/tarfile"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
@@ -76,7 +76,7 @@ func (i engineImage) withAdditions(open bool) engineImage {
 func addAdditions(w *tar.Writer) error {
 	for _, file := range additions {
 		text := embeddedText(file.source)
-		if err := addFile(w, file.target, file.mode, int64(len(text)), strings.NewReader(text)); err != nil {
+		if err := tarfile.AddText(w, file.target, text, file.mode); err != nil {
 			return err
 		}
 	}

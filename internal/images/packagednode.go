@@ -16,6 +16,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/cache"
 	"github.com/claimcheck/claimcheck/internal/proc"
+	"github.com/claimcheck/claimcheck/internal/tarfile"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
@@ -55,7 +56,7 @@ func addKindFiles(w *tar.Writer, root string) error {
 		if path.Base(path.Dir(file)) == "bin" {
 			mode = 0o755
 		}
-		return addHostFile(w, path.Join("/build/kind", file), filepath.Join(root, file), mode)
+		return tarfile.AddFile(w, path.Join("/build/kind", file), filepath.Join(root, file), mode)
 	})
 }
 
@@ -81,7 +82,7 @@ func (b *Builder) packagedNode(v versions.Version) engineImage {
 			}
 			files := func(w *tar.Writer) error {
 				for _, sidecar := range set.Sidecars() {
-					if err := addHostFile(w, path.Join(nodeArchives, sidecar.Program+".tar"), sidecar.Archive, 0o644); err != nil {
+					if err := tarfile.AddFile(w, path.Join(nodeArchives, sidecar.Program+".tar"), sidecar.Archive, 0o644); err != nil {
 						return err
 					}
 				}
@@ -120,7 +121,7 @@ func (b *Builder) fetchKubernetes(ctx context.Context, v versions.Version, scrat
 // addKubernetes adds the node's programs, and an image for each name that kubeadm will ask for.
 func (b *Builder) addKubernetes(ctx context.Context, w *tar.Writer, v versions.Version, programs, scratch string) error {
 	for _, program := range []string{"kubelet", "kubeadm", "kubectl"} {
-		if err := addHostFile(w, "/usr/bin/"+program, filepath.Join(programs, program), 0o755); err != nil {
+		if err := tarfile.AddFile(w, "/usr/bin/"+program, filepath.Join(programs, program), 0o755); err != nil {
 			return err
 		}
 	}
@@ -147,7 +148,7 @@ func (b *Builder) addKubernetes(ctx context.Context, w *tar.Writer, v versions.V
 		if err := image.save(archive, b.Engine.Arch()); err != nil {
 			return err
 		}
-		if err := addHostFile(w, path.Join(nodeArchives, program+".tar"), archive, 0o644); err != nil {
+		if err := tarfile.AddFile(w, path.Join(nodeArchives, program+".tar"), archive, 0o644); err != nil {
 			return err
 		}
 	}

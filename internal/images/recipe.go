@@ -15,6 +15,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/engine"
 	"github.com/claimcheck/claimcheck/internal/presence"
 	"github.com/claimcheck/claimcheck/internal/stock"
+	"github.com/claimcheck/claimcheck/internal/tarfile"
 )
 
 // buildLabel is on a build's container, and names the lock that its builder holds.
@@ -120,7 +121,7 @@ func (r recipe) commit(ctx context.Context, scratch, tag, entrypointJSON string)
 
 func copyInto(ctx context.Context, container string, files func(*tar.Writer) error) error {
 	reader, writer := io.Pipe()
-	go func() { writer.CloseWithError(writeTar(writer, files)) }()
+	go func() { writer.CloseWithError(tarfile.Write(writer, files)) }()
 	defer func() { _ = reader.Close() }()
 	_, err := engine.DockerWithInput(ctx, reader, "cp", "-", container+":/")
 	return err

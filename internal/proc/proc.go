@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -41,6 +42,13 @@ func Output(cmd *exec.Cmd) (string, error) {
 		return "", fmt.Errorf("%s: %w\n%s", shellescape.QuoteCommand(cmd.Args), err, printed)
 	}
 	return strings.TrimSpace(stdout.String()), nil
+}
+
+// CloseAll closes this process's copies of the files that it shares with a child. Some may be nil, or closed already.
+func CloseAll(files ...*os.File) {
+	for _, file := range files {
+		_ = file.Close()
+	}
 }
 
 // Tail returns the last n lines of text.

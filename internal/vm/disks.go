@@ -2,9 +2,10 @@ package vm
 
 import (
 	"archive/tar"
-	"errors"
 	"io"
 	"os"
+
+	"github.com/claimcheck/claimcheck/internal/tarfile"
 )
 
 // scratchSize is sparse. It holds the engine's images, the nodes and their volumes.
@@ -28,35 +29,19 @@ func namelessFile(dir string) (*os.File, error) {
 }
 
 func pack(disk io.Writer, files []File) error {
-	archive := tar.NewWriter(disk)
-	for _, file := range files {
-		if err := file.addTo(archive); err != nil {
-			return err
+	return tarfile.Write(disk, func(archive *tar.Writer) error {
+		for _, file := range files {
+			if err := file.addTo(archive); err != nil {
+				return err
+			}
 		}
-	}
-	return archive.Close()
+		return nil
+	})
 }
 
 func (f File) addTo(archive *tar.Writer) error {
-	header := &tar.Header{Name: f.Name, Mode: 0o755, Size: int64(len(f.Text))}
 	if f.Path == "" {
-		err := archive.WriteHeader(header)
-		_, writeErr := archive.Write(f.Text)
-		return errors.Join(err, writeErr)
+		return tarfile.AddText(archive, f.Name, string(f.Text), 0o755)
 	}
-	content, err := os.Open(f.Path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = content.Close() }()
-	info, err := content.Stat()
-	if err != nil {
-		return err
-	}
-	header.Size = info.Size()
-	if err := archive.WriteHeader(header); err != nil {
-		return err
-	}
-	_, err = io.Copy(archive, content)
-	return err
+	return tarfile.AddFile(archive, f.Name, f.Path, 0o755)
 }

@@ -37,7 +37,7 @@ type Machine struct {
 // If this process is killed instead, the guest finds the port closed and powers off.
 func (m Machine) Run(ctx context.Context, listen func(io.Reader) error) error {
 	ours, inherited, err := m.open()
-	defer closeAll(append(inherited, ours))
+	defer proc.CloseAll(append(inherited, ours)...)
 	if err != nil {
 		return fmt.Errorf("preparing the VM's disks: %w", err)
 	}
@@ -53,7 +53,7 @@ func (m Machine) Run(ctx context.Context, listen func(io.Reader) error) error {
 		return err
 	}
 	// Or the port would stay open after QEMU has gone.
-	closeAll(inherited)
+	proc.CloseAll(inherited...)
 	err = listen(ours)
 	stop()
 	_ = cmd.Wait()
@@ -90,12 +90,6 @@ func socketPair() (a, b *os.File, err error) {
 	syscall.CloseOnExec(ends[0])
 	syscall.CloseOnExec(ends[1])
 	return os.NewFile(uintptr(ends[0]), "port"), os.NewFile(uintptr(ends[1]), "port"), nil
-}
-
-func closeAll(files []*os.File) {
-	for _, file := range files {
-		_ = file.Close()
-	}
 }
 
 // Port is the guest's end. Reading it ends only when the host has gone.

@@ -53,12 +53,12 @@ func (l Launcher) run(ctx context.Context, id string) (Result, error) {
 	if err != nil {
 		return result, err
 	}
-	defer closeAll(resultReader, resultWriter)
+	defer proc.CloseAll(resultReader, resultWriter)
 	lifelineReader, lifelineWriter, err := os.Pipe()
 	if err != nil {
 		return result, err
 	}
-	defer closeAll(lifelineReader, lifelineWriter)
+	defer proc.CloseAll(lifelineReader, lifelineWriter)
 
 	cmd := proc.Command(ctx, l.Executable, Command, id)
 	cmd.ExtraFiles = []*os.File{resultWriter, lifelineReader}
@@ -80,7 +80,7 @@ func (l Launcher) run(ctx context.Context, id string) (Result, error) {
 	decoded := make(chan error, 1)
 	go func() { decoded <- json.NewDecoder(resultReader).Decode(&result) }()
 	_, exited := proc.Output(cmd)
-	closeAll(resultWriter)
+	proc.CloseAll(resultWriter)
 	if err := <-decoded; err != nil {
 		// Until Ginkgo has taken over the signal, a worker has created nothing.
 		if cmd.ProcessState == nil || cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() == syscall.SIGTERM {
@@ -89,10 +89,4 @@ func (l Launcher) run(ctx context.Context, id string) (Result, error) {
 		return Result{}, errors.Join(exited, fmt.Errorf("reading the result: %w", err))
 	}
 	return result, nil
-}
-
-func closeAll(files ...*os.File) {
-	for _, file := range files {
-		_ = file.Close()
-	}
 }
