@@ -54,6 +54,10 @@ rules:
     resources: [clusterroles]
     resourceNames: ["system:csi-external-attacher", "system:csi-external-provisioner", "system:persistent-volume-provisioner"]
     verbs: [get]
+  # Without this one, waits take a little longer.
+  - apiGroups: [""]
+    resources: [persistentvolumes, pods]
+    verbs: [watch]
   # With --allow-disruptive: keeps two runs from recycling at once.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

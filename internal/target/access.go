@@ -35,6 +35,9 @@ var optionalAccess = map[catalog.Need]struct {
 	catalog.NodeAccess: {access{Group: "*", Resource: "*", Verb: "*"}, "the cluster's own kubeconfig, since whoever reaches the nodes can do anything"},
 }
 
+// speedingAccess only ends waits sooner.
+var speedingAccess = []access{{Resource: "persistentvolumes", Verb: "watch"}, {Resource: "pods", Verb: "watch"}}
+
 // neededAccess is what the shipped role grants, less what only some runs use.
 func neededAccess(disruptive bool) ([]access, error) {
 	var role rbacv1.ClusterRole
@@ -57,7 +60,7 @@ func neededAccess(disruptive bool) ([]access, error) {
 	for _, optional := range optionalAccess {
 		needed = slices.DeleteFunc(needed, func(a access) bool { return a == optional.sample })
 	}
-	return needed, nil
+	return slices.DeleteFunc(needed, func(a access) bool { return slices.Contains(speedingAccess, a) }), nil
 }
 
 // refused asks the cluster which of these the user may not do.
