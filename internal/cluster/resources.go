@@ -101,8 +101,9 @@ func (c Cluster) Down(ctx context.Context) error {
 		}
 		for _, removal := range []struct{ command, names []string }{
 			{[]string{"rm", "--force", "--volumes"}, found.containers},
-			{[]string{"network", "rm"}, found.networks},
 			{[]string{"volume", "rm"}, found.volumes},
+			// Last, since Names finds a cluster by it.
+			{[]string{"network", "rm"}, found.networks},
 		} {
 			if len(removal.names) == 0 {
 				continue
@@ -143,7 +144,7 @@ systemctl kill --signal=STOP kubelet.service
 find /var/lib/kubelet/plugins/*/volumeDevices /var/lib/kubelet/plugins/*/csi/volumeDevices "$1" -maxdepth 3 \( -type b -o -type f \) 2>/dev/null |
 	xargs -r -n 1 losetup --noheadings --output NAME --associated | sort -u | xargs -r losetup --detach
 "$0" agent nfs release; nfs=$?
-clients=$(grep -ls ' - nfs4\? ' /proc/[0-9]*/mountinfo | cut -d/ -f3)
+clients=$(grep -ls kubepods /proc/[0-9]*/cgroup | sed s/cgroup/mountinfo/ | xargs -r grep -ls ' - nfs4\? ' | cut -d/ -f3)
 for pid in $clients; do kill -KILL "$pid"; done
 for pid in $clients; do while [ -e "/proc/$pid" ]; do sleep 0.1; done; done
 "$0" agent driver release && exit $nfs`
