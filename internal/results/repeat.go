@@ -2,7 +2,7 @@ package results
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 )
 
 // After is the spec's result once the latest of so many rounds is counted. One failure
@@ -16,8 +16,8 @@ func (s Spec) After(latest Spec, rounds int) Spec {
 	}
 	ran := latest.Attempts > 0 && latest.Outcome.Executed()
 	if ran && latest.Outcome != Failed && s.Observed != "" && latest.Observed != s.Observed {
+		latest.Reason = fmt.Sprintf("The behaviour varies between rounds.\nEarlier: %s\nNow:     %s", s.Observed, latest.Observed)
 		latest.Outcome, latest.Observed = Failed, ""
-		latest.Reason = fmt.Sprintf("The behaviour varies: an earlier round saw that %s, and this one did not.", strings.TrimSuffix(s.Observed, "."))
 	}
 	attempts, failures := s.Attempts, s.Failures
 	if ran {
@@ -38,4 +38,9 @@ func (s Spec) After(latest Spec, rounds int) Spec {
 // FailureRate words how often the spec failed.
 func (s Spec) FailureRate() string {
 	return fmt.Sprintf("%d of %d failed (%.0f%%)", s.Failures, s.Attempts, 100*float64(s.Failures)/float64(max(s.Attempts, 1)))
+}
+
+// Attempted reports whether any spec has run, if only in some of its rounds.
+func (r Run) Attempted() bool {
+	return slices.ContainsFunc(r.Specs, func(s Spec) bool { return s.Attempts > 0 })
 }

@@ -22,7 +22,7 @@ func TestRoundsAddUp(t *testing.T) {
 		"a failure is kept":   {[]Spec{fail, pass, pass}, Failed, "too small", "1 of 3 failed (33%)"},
 		"even if interrupted": {[]Spec{fail, fail, lost}, Failed, "too small", "2 of 2 failed (100%)"},
 		"then unsupported":    {[]Spec{pass, pass, {Outcome: Unsupported, Attempts: 1}}, NotRun, "only 2 of its 3", "0 of 2 failed (0%)"},
-		"behaviour varies":    {[]Spec{pass, pass, other}, Failed, "varies", "1 of 3 failed (33%)"},
+		"behaviour varies":    {[]Spec{pass, pass, other}, Failed, "it grows\nNow:     it waits", "1 of 3 failed (33%)"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			spec := Spec{Outcome: NotRun}

@@ -20,10 +20,14 @@ func Printable(text string) string {
 	return b.String()
 }
 
-// Brief is the printable start of text: its first line, cut to a length that suits a list.
+// Brief is the printable start of text: its first line, with the second if it only leads up to that, cut to suit a list.
 func Brief(text string) string {
 	const limit = 300
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	line, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	if strings.HasSuffix(line, ":") {
+		next, _, _ := strings.Cut(strings.TrimSpace(rest), "\n")
+		line += " " + next
+	}
 	if runes := []rune(line); len(runes) > limit {
 		line = string(runes[:limit]) + "…"
 	}

@@ -138,7 +138,9 @@ func Judge(f File, allowUnavailable bool) Judgement {
 		Notes:   append(excused.lines(), setupNotes(f.Runs)...),
 		Counts:  Count(f.Runs...),
 	}
-	if j.Counts.Executed() == 0 {
+	// Rounds that were cut short have a reason of their own.
+	midway := len(j.Reasons) > 0 && slices.ContainsFunc(f.Runs, func(r Run) bool { return r.Repeat > 1 && r.Attempted() })
+	if j.Counts.Executed() == 0 && !midway {
 		j.Reasons = append(j.Reasons, NothingExecutedMessage)
 	}
 	switch {

@@ -81,8 +81,13 @@ func (c column) fail(text string) {
 	c.entry.update(func(run *results.Run) { run.Errors = append(run.Errors, text) })
 }
 
-// markUnavailable makes the whole column not-run, since nothing about the version was seen.
+// markUnavailable makes the whole column not-run, if nothing about the version was seen.
 func (c column) markUnavailable(reason string) {
+	// Or --allow-unavailable would excuse the rest of a version that this host can run.
+	if c.entry.read().Attempted() {
+		c.fail("the version is no longer available: " + reason)
+		return
+	}
 	c.log.Say("not run: " + reason)
 	c.entry.update(func(run *results.Run) {
 		run.Unavailable, run.AllowUnavailable = reason, c.job.AllowUnavailable

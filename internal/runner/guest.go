@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/claimcheck/claimcheck/internal/cache"
@@ -33,7 +34,8 @@ type order struct {
 func (o *order) files() ([]vm.File, error) {
 	set := o.Kind.Prepared
 	files := []vm.File{{Name: vm.Program, Path: set.Agent}}
-	archives := set.Archives()
+	lacking := set.ToLoad(true)
+	archives := slices.DeleteFunc(set.Archives(), func(image *images.Image) bool { return !slices.Contains(lacking, *image) })
 	for i := range o.Kind.Load {
 		archives = append(archives, &o.Kind.Load[i])
 	}

@@ -113,7 +113,9 @@ func saveBootLogs(ctx context.Context, c cluster.Cluster, request Request) error
 	}
 	path := filepath.Join(request.EvidenceDir, "boot-"+request.Profile.Name+".log")
 	request.Log.Say("saving the nodes' logs in " + path)
-	return os.WriteFile(path, []byte(c.Logs(ctx)), 0o644)
+	// With --repeat, an earlier round's boot may have failed too.
+	earlier, _ := os.ReadFile(path)
+	return os.WriteFile(path, append(earlier, c.Logs(ctx)...), 0o644)
 }
 
 // Release removes the cluster, or with Keep says how to reach it.

@@ -93,14 +93,15 @@ func resumed(earlier, planned results.File) (results.File, error) {
 	for i, run := range earlier.Runs {
 		var keptErrors []string
 		for s, spec := range run.Specs {
-			if !spec.Outcome.Executed() {
-				run.Specs[s] = planned.Runs[i].Specs[s]
-				continue
-			}
+			// A spec whose rounds were cut short starts again, but what it left in one of them still counts.
+			counts := spec.Outcome.Executed() || run.Repeat > 1 && spec.Attempts > 0
 			for _, text := range run.Errors {
-				if strings.HasPrefix(text, leftoversPrefix(spec.ID)) {
+				if counts && strings.HasPrefix(text, leftoversPrefix(spec.ID)) {
 					keptErrors = append(keptErrors, text)
 				}
+			}
+			if !spec.Outcome.Executed() {
+				run.Specs[s] = planned.Runs[i].Specs[s]
 			}
 		}
 		run.Errors, run.Unavailable, run.AllowUnavailable = keptErrors, "", false

@@ -35,8 +35,7 @@ func (c column) record(id string, result worker.Result, attempts int) {
 	}
 	var require []string
 	if slices.Contains(c.job.Required, id) {
-		subject, _, _ := strings.Cut(id, "/")
-		require = []string{"--require", subject}
+		require = []string{"--require", results.Spec{ID: id}.Subject()}
 	}
 	rerun := slices.Concat([]string{"claimcheck", "run"}, c.job.Clusters.Flags(c.node), c.job.Flags, require, []string{"--spec", id})
 	c.updateSpec(id, func(s *results.Spec) {

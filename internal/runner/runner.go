@@ -41,7 +41,7 @@ type Job struct {
 	Procs, Jobs int
 	// Overlap lets a version's next cluster boot while the last specs run in the one before.
 	Overlap bool
-	// Repeat, if above 1, is the number of rounds, each in new clusters and in another order.
+	// Repeat, if above 1, is the number of rounds, each in another order and, if the provider makes them, in new clusters.
 	Repeat           int
 	StockTiming      bool
 	ReportDir        string

@@ -23,14 +23,19 @@ const passingWorker = `echo '{"Outcome": "passed", "Observed": "seen"}' >&3`
 
 // fakeClusters boots every version that has no refusal.
 type fakeClusters struct {
-	refusals           map[string]error
-	removal            error
+	refusals map[string]error
+	removal  error
+	// after, if set, answers every request but the first.
+	after              error
 	acquired, released []string
 }
 
 func (f *fakeClusters) Acquire(_ context.Context, request Request) (found target.Target, err error) {
 	minor := request.Node.Version.Minor
 	f.acquired, found.Kubernetes = append(f.acquired, minor), "v"+minor+".1"
+	if f.after != nil && len(f.acquired) > 1 {
+		return found, f.after
+	}
 	return found, f.refusals[minor]
 }
 
@@ -144,4 +149,21 @@ func TestEachRoundHasNewClustersAndOneFailureCounts(t *testing.T) {
 	g.Expect(file, err).To(haveVerdict(1, results.Failed, results.Passed))
 	g.Expect(results.Judge(file, false).Notes).To(ContainElement("v1.17.1: a/one: 1 of 4 failed (25%)"))
 	g.Expect(clusters.released).To(HaveLen(8))
+}
+
+func TestAVersionThatHasRunIsNotExcusedAsUnavailable(t *testing.T) {
+	job := newJob(t, &fakeClusters{after: images.UnavailableError{Reason: "no image"}}, passingWorker)
+	job.Nodes, job.Repeat, job.AllowUnavailable = job.Nodes[:1], 2, true
+	g := NewWithT(t)
+	file, err := job.Run(t.Context())
+	g.Expect(file, err).To(haveVerdict(2, results.NotRun))
+	g.Expect(results.Judge(file, true).Reasons).To(And(ContainElement(ContainSubstring("no longer available")), Not(ContainElement(results.NothingExecutedMessage))))
+}
+
+func TestResumeRemembersWhatAnEarlyRoundLeft(t *testing.T) {
+	left := leftoversPrefix("a/one") + "a volume"
+	run := func(attempts int, errors ...string) results.File {
+		return results.File{Runs: []results.Run{{Repeat: 2, Errors: errors, Specs: []results.Spec{{ID: "a/one", Outcome: results.NotRun, Attempts: attempts}}}}}
+	}
+	NewWithT(t).Expect(resumed(run(1, left, "no cluster"), run(0))).To(Equal(run(0, left)))
 }
