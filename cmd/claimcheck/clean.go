@@ -21,7 +21,7 @@ type cleanOptions struct {
 func newCleanCommand() *cobra.Command {
 	var o cleanOptions
 	cmd := &cobra.Command{
-		Use: "clean", Short: "Show and remove what killed runs have left", Args: cobra.NoArgs,
+		Use: "clean", Short: "Show and remove what killed runs have left", Args: flagsOnly,
 		Long: `Show and remove the kind clusters of runs that were killed, and with --kubeconfig what such runs left in that cluster.
 A live run is left alone, and so is a cluster from "cluster up" or --keep.
 

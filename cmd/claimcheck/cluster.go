@@ -21,7 +21,7 @@ import (
 const nameUsage = "the cluster's name (default claimcheck-1-29, after its version)"
 
 func newClusterCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "cluster", Short: "Create or remove a cluster with the reference driver", RunE: needSubcommand}
+	cmd := &cobra.Command{Use: "cluster", Short: "Create or remove a cluster to work in", RunE: needSubcommand}
 	cmd.AddCommand(newClusterUpCommand(), newClusterDownCommand())
 	return cmd
 }
@@ -43,7 +43,7 @@ type clusterUpOptions struct {
 func newClusterUpCommand() *cobra.Command {
 	var o clusterUpOptions
 	cmd := &cobra.Command{
-		Use: "up", Short: "Create a sealed cluster with the reference driver or your own, and leave it running", Args: cobra.NoArgs,
+		Use: "up", Short: "Create a sealed cluster with the reference driver or your own, and leave it running", Args: flagsOnly,
 		Example: "  claimcheck cluster up --kubernetes 1.29 --write-kubeconfig kubeconfig",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
@@ -54,7 +54,7 @@ func newClusterUpCommand() *cobra.Command {
 	addRegistryFlag(cmd, &o.settings)
 	cmd.Flags().StringVar(&o.name, "name", "", nameUsage)
 	cmd.Flags().StringVar(&o.profile, "profile", versions.DefaultProfile().Name, "the cluster profile, such as migration or admission")
-	cmd.Flags().StringVar(&o.kubeconfig, "write-kubeconfig", "", "write the kubeconfig to this `file`, unless it is someone else's")
+	cmd.Flags().StringVar(&o.kubeconfig, "write-kubeconfig", "", "write the kubeconfig to this `file`; one that exists is replaced only if it is as claimcheck wrote it")
 	return cmd
 }
 
@@ -115,7 +115,7 @@ func (o *clusterUpOptions) run(cmd *cobra.Command) error {
 func newClusterDownCommand() *cobra.Command {
 	var kubernetes, name string
 	cmd := &cobra.Command{
-		Use: "down", Short: "Remove a cluster that claimcheck created", Args: cobra.NoArgs,
+		Use: "down", Short: "Remove a cluster that claimcheck created", Args: flagsOnly,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			version, err := versions.ParseOpen(kubernetes)
 			if err != nil {

@@ -16,7 +16,7 @@ func newDoctorCommand() *cobra.Command {
 	var source string
 	var emulate bool
 	cmd := &cobra.Command{
-		Use: "doctor", Short: "Check whether this host can run claimcheck", Args: cobra.NoArgs,
+		Use: "doctor", Short: "Check whether this host can run claimcheck", Args: flagsOnly,
 		Long: "Check the engine, the kernel and the image sources, and say how to mend what is missing. It changes nothing.\n\nExit status: 0 if a run can start, 2 if not.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			wanted, err := images.ParseSource(source)

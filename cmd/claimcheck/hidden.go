@@ -16,12 +16,12 @@ import (
 func newHiddenCommands() []*cobra.Command {
 	agent := &cobra.Command{Use: "agent", Hidden: true, RunE: needSubcommand}
 	agent.AddCommand(driver.Command(), nfs.Command(), standin.Command(),
-		&cobra.Command{Use: cluster.LoopNodesCommand, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error { return cluster.MakeLoopNodes() }})
+		&cobra.Command{Use: cluster.LoopNodesCommand, Args: flagsOnly, RunE: func(*cobra.Command, []string) error { return cluster.MakeLoopNodes() }})
 	return []*cobra.Command{
 		agent, standin.RecorderCommand(),
 		{Use: worker.Command + " SPEC", Hidden: true, Args: cobra.ExactArgs(1),
 			RunE: func(cmd *cobra.Command, args []string) error { return worker.Serve(args[0], cmd.InOrStdin()) }},
-		{Use: vm.GuestCommand, Hidden: true, Args: cobra.NoArgs,
+		{Use: vm.GuestCommand, Hidden: true, Args: flagsOnly,
 			RunE: func(cmd *cobra.Command, _ []string) error { return runner.ServeGuest(cmd.Context(), vm.Port()) }},
 		{Use: cluster.KindCommand + " KUBECONFIG", Hidden: true, Args: cobra.ExactArgs(1),
 			RunE: func(cmd *cobra.Command, args []string) error { return cluster.CreateWithKind(cmd.InOrStdin(), args[0]) }},

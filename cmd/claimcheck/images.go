@@ -29,7 +29,7 @@ type imagesOptions struct {
 func newImagesCommand() *cobra.Command {
 	var o imagesOptions
 	cmd := &cobra.Command{
-		Use: "images", Short: "List the images that a run would use, or save them", Args: cobra.NoArgs,
+		Use: "images", Short: "List the images that a run would use, or save them", Args: flagsOnly,
 		Long: `List the images that a run would use, one a line. From a registry, these are the node, Debian and the sidecars
 for new clusters, and the image of the specs' pods for a cluster of your own. From packages, they are those that claimcheck builds.`,
 		Example: "  claimcheck images --own-cluster --save images.tar\n  claimcheck images --kubernetes all --image-registry registry.example.com",

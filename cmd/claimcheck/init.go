@@ -17,7 +17,7 @@ func newInitCommand() *cobra.Command {
 	var settings target.Settings
 	var out string
 	cmd := &cobra.Command{
-		Use: "init", Short: "Write a driver config from what a cluster says about a class", Args: cobra.NoArgs,
+		Use: "init", Short: "Write a driver config from what a cluster says about a class", Args: flagsOnly,
 		Example: "  claimcheck init --kubeconfig ~/.kube/config --storage-class fast",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options, err := settings.Options()
@@ -58,7 +58,7 @@ func writeNewFile(path, text string) error {
 
 func newRBACCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "rbac", Short: "Print the ClusterRole that a run in your own cluster needs", Args: cobra.NoArgs,
+		Use: "rbac", Short: "Print the ClusterRole that a run in your own cluster needs", Args: flagsOnly,
 		Example: "  claimcheck rbac | kubectl apply -f -",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			_, err := io.WriteString(cmd.OutOrStdout(), deploy.RBAC)

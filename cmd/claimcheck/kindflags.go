@@ -136,6 +136,9 @@ func (f *oneNodeFlags) read() (node images.Node, err error) {
 	if f.nodeImage != "" {
 		parse = versions.ParseOpen
 	}
+	if several, _ := versions.Select(f.kubernetes); len(several) > 1 {
+		return node, fmt.Errorf("%q names several versions; give one, or use `claimcheck matrix`", f.kubernetes)
+	}
 	node.Version, err = parse(f.kubernetes)
 	return node, err
 }

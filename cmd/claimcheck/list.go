@@ -30,10 +30,10 @@ type listOptions struct {
 func newListCommand() *cobra.Command {
 	var o listOptions
 	cmd := &cobra.Command{
-		Use: "list", Short: "List the specs", Args: cobra.NoArgs,
+		Use: "list", Short: "List the specs", Args: flagsOnly,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if o.output != "text" && o.output != "json" && (o.output != "markdown" || o.versions != "") {
-				return fmt.Errorf("unknown output format %q; choose text or json, or for the specs markdown", o.output)
+				return fmt.Errorf("unknown output format %q; choose text, json or, without --versions, markdown", o.output)
 			}
 			if o.versions != "" {
 				return o.listVersions(cmd.OutOrStdout())

@@ -78,7 +78,7 @@ func needSubcommand(cmd *cobra.Command, args []string) error {
 
 func newVersionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "version", Short: "Print claimcheck's version", Args: cobra.NoArgs,
+		Use: "version", Short: "Print claimcheck's version", Args: flagsOnly,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			_, err := fmt.Fprintln(cmd.OutOrStdout(), "claimcheck", buildinfo.Version())
 			return err
@@ -107,4 +107,15 @@ func untilInterrupted(ctx context.Context, log progress.Log) (context.Context, c
 		close(signals)
 		cancel(nil)
 	}
+}
+
+// flagsOnly stands in for cobra.NoArgs, which calls a stray argument an unknown command.
+func flagsOnly(cmd *cobra.Command, args []string) error {
+	switch {
+	case len(args) == 0:
+		return nil
+	case cmd.Flags().Lookup("spec") != nil:
+		return fmt.Errorf("%s takes only flags, and got %q; select specs with --spec or --label-filter", cmd.Name(), args[0])
+	}
+	return fmt.Errorf("%s takes only flags, and got %q; see `%s --help`", cmd.Name(), args[0], cmd.CommandPath())
 }

@@ -30,7 +30,7 @@ func newMatrixCommand() *cobra.Command {
 
 Exit status: 0 if everything selected conforms, 1 if a spec failed, 2 if there is no verdict.`,
 		Example: "  claimcheck matrix --kubernetes 1.25,1.29\n  claimcheck matrix --kubernetes all --jobs 2 --resume",
-		Args:    cobra.NoArgs,
+		Args:    flagsOnly,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return o.run(cmd, func(ctx context.Context, job *runner.Job, options target.Options) error {
 				return o.complete(ctx, cmd, job, options)

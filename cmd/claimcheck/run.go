@@ -30,7 +30,7 @@ Exit status: 0 if everything selected conforms, 1 if a spec failed, 2 if there i
 		Example: `  claimcheck run --kubernetes 1.17 --label-filter reclaim
   claimcheck run --kubeconfig ~/.kube/config --storage-class fast --dry-run
   claimcheck run --install deploy/ --load-image my-driver:dev --driver-config driver.yaml`,
-		Args: cobra.NoArgs,
+		Args: flagsOnly,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return o.run(cmd, func(ctx context.Context, job *runner.Job, options target.Options) error {
 				if cmd.Flags().Changed("kubeconfig") {

@@ -28,6 +28,9 @@ func Select(all []catalog.Spec, filter results.Filter) ([]catalog.Spec, error) {
 		ids = append(ids, spec.ID)
 	}
 	for _, id := range filter.Specs {
+		if slices.Contains(catalog.Labels(all), id) {
+			return nil, fmt.Errorf("%s is a label, not a spec; use --label-filter %[1]s", id)
+		}
 		if !slices.Contains(ids, id) {
 			return nil, fmt.Errorf("unknown spec %q; the nearest is %s, and `claimcheck list` shows them all", id, spelling.Nearest(id, ids))
 		}
