@@ -22,10 +22,7 @@ var _ = Spec("binding/pod-stopped-before-repair", "Stopping the pod of a misboun
 		doomed.pod.Delete(ctx)
 		// Without a bound claim, this is left to a sweep that runs once a minute.
 		Await(ctx, saved.volume.Attachments).Should(BeEmpty())
-		doomed.volume.AwaitGone(ctx)
-		if t.Offers(VolumeList) {
-			Await(ctx, doomed.volume.Backend().Exists).Should(BeFalse(), "the backend should no longer have volume %s", doomed.volume.Name)
-		}
+		inside.AwaitDeleted(ctx, t, doomed.volume)
 
 		By("repairing the retained one")
 		saved.volume.ExpectKept(ctx)

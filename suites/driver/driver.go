@@ -34,7 +34,7 @@ var _ = Spec("driver/data-survives-restage", "Data survives a full unstage and a
 
 		By("writing on one node")
 		pod := t.RunPodOn(ctx, nodes[0], claim)
-		Expect(pod.Shell(ctx, `ls | grep -vx lost+found || true`)).To(BeEmpty(), "a new volume should be empty")
+		Expect(pod.Shell(ctx, `ls | { grep -vx lost+found || true; }`)).To(BeEmpty(), "a new volume should be empty")
 		if reference {
 			Expect(pod.Shell(ctx, `grep " $PWD " /proc/mounts`)).To(ContainSubstring(" ext4 "), "the volume should have the class's filesystem")
 		}

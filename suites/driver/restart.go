@@ -100,9 +100,6 @@ var _ = Spec("driver/survives-restart", "After the driver's pods are killed, run
 		By("deleting it")
 		inside.Leave(ctx, t, pod, volume)
 		used.Delete(ctx)
-		volume.AwaitGone(ctx)
-		if t.Offers(VolumeList) {
-			Await(ctx, volume.Backend().Exists).Should(BeFalse(), "the backend should no longer have volume %s", volume.Name)
-		}
+		inside.AwaitDeleted(ctx, t, volume)
 		t.Observe("a restarted driver leaves running pods alone, and goes on with its earlier volumes")
 	})

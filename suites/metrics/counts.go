@@ -19,8 +19,7 @@ var _ = Spec("metrics/kubelet-managers", "The kubelet's series for logs, plugins
 		worker, label := string(inside.Worker(ctx)), "plugin_name="+csiPlugin(ctx)
 		node := kubelet(ctx, worker)
 		inUse := func(page metrics.Page) states { return statesOf(page, volumes, label) }
-		await(ctx, node, inUse).Should(Satisfy(states.settled))
-		before := inUse(Now(ctx, node.page))
+		before := baseline(ctx, node, inUse, Satisfy(states.settled))
 
 		first, second := runTwoPods(ctx, t, worker)
 		await(ctx, node, inUse).Should(Equal(before.plus(2)))
@@ -56,8 +55,7 @@ var _ = Spec("metrics/attach-detach", "The attach and detach controller's series
 		read := func(page metrics.Page) counts {
 			return counts{page.Sum(inUse, "node="+worker, "volume_plugin="+plugin), statesOf(page, total, "plugin_name="+plugin)}
 		}
-		await(ctx, controller, read).Should(HaveField("Total", Satisfy(states.settled)))
-		before := read(Now(ctx, controller.page))
+		before := baseline(ctx, controller, read, HaveField("Total", Satisfy(states.settled)))
 
 		_, second := runTwoPods(ctx, t, worker)
 		await(ctx, controller, read).Should(Equal(counts{before.InUse + 2, before.Total.plus(2)}))

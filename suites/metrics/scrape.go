@@ -55,6 +55,16 @@ func await[T comparable](ctx SpecContext, e endpoint, read func(metrics.Page) T)
 	}).WithPolling(scrapeEvery).WithTimeout(inside.Cluster(ctx).Scale.Of(freshWithin))
 }
 
+// baseline returns the values of the very scrape that matched, since the next one may already differ.
+func baseline[T comparable](ctx SpecContext, e endpoint, read func(metrics.Page) T, settled OmegaMatcher) (values T) {
+	GinkgoHelper()
+	await(ctx, e, func(page metrics.Page) T {
+		values = read(page)
+		return values
+	}).Should(settled)
+	return values
+}
+
 func (e endpoint) expectAlpha(ctx SpecContext, names ...string) {
 	GinkgoHelper()
 	page := Now(ctx, e.page)

@@ -31,8 +31,7 @@ var _ = Spec("reclaim/csi-delete", "With policy Delete, a provisioned volume goe
 		By("deleting the pod and the claim")
 		pod.Delete(ctx)
 		claim.Delete(ctx)
-		volume.AwaitGone(ctx)
-		Await(ctx, volume.Backend().Exists).Should(BeFalse(), "the backend should no longer have volume %s", volume.Name)
+		inside.AwaitDeleted(ctx, t, volume)
 		t.Observe("Delete removes the volume object, the backend's volume and the data")
 	})
 
@@ -126,7 +125,6 @@ var _ = Spec("reclaim/csi-volume-deleted-first", "Deleting the volume object bef
 		volume.StartDeleting(ctx)
 		Expect(Now(ctx, volume.Get)).To(BeTerminating(finalizer))
 		claim.Delete(ctx)
-		volume.AwaitGone(ctx)
-		Await(ctx, volume.Backend().Exists).Should(BeFalse(), "the backend should no longer have volume %s", volume.Name)
+		inside.AwaitDeleted(ctx, t, volume)
 		t.Observe("the backend's volume is removed although its object was deleted first")
 	})

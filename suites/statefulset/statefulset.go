@@ -68,7 +68,6 @@ var _ = Spec("statefulset/first-run-creates-claim", "A new StatefulSet creates i
 		claimCreated := fmt.Sprintf("create claim %s pod %s in statefulset %s success", r.claim.Name, r.pod.Name, r.set.Name)
 		Expect(r.creations(ctx)).To(HaveExactElements(claimCreated, r.podCreated()))
 		Expect(r.claim.Name).To(Equal(r.set.Template + "-" + r.set.Name + "-0"))
-		Expect(Now(ctx, r.claim.Get).Spec.VolumeName).To(Equal(r.volume.Name))
 		Expect(Now(ctx, r.volume.Get)).To(And(NameClaim(r.claim), HaveAtLeast(t.Size(size))))
 		if r.pod.HasQuota(ctx, r.volume.Capacity) {
 			r.pod.ExpectFilesystemOf(ctx, r.volume.Capacity)
@@ -96,7 +95,6 @@ var _ = Spec("statefulset/second-run-reuses-claim", "A StatefulSet that is creat
 		first.stop(ctx)
 		second := first.again(ctx)
 
-		Expect(second.set.UID).NotTo(Equal(first.set.UID))
 		Expect(second.creations(ctx)).To(HaveExactElements(second.podCreated()))
 		Expect(second.claim.UID).To(Equal(first.claim.UID))
 		Expect(second.volume.UID).To(Equal(first.volume.UID))

@@ -27,3 +27,12 @@ func Leave(ctx context.Context, t *fixtures.Target, pod *fixtures.Pod, volume *f
 		fixtures.Await(ctx, node.Loops(Handle(ctx, volume))).Should(BeEmpty(), "the node should have let go of the volume's device")
 	}
 }
+
+// AwaitDeleted waits until the volume object has gone and, if the target lists them, the backend's volume too.
+func AwaitDeleted(ctx context.Context, t *fixtures.Target, volume *fixtures.Volume) {
+	GinkgoHelper()
+	volume.AwaitGone(ctx)
+	if t.Offers(fixtures.VolumeList) {
+		fixtures.Await(ctx, volume.Backend().Exists).Should(BeFalse(), "the backend should no longer have volume %s", volume.Name)
+	}
+}
