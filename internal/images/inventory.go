@@ -65,17 +65,27 @@ func (b *Builder) Save(ctx context.Context, path string, names []string, built [
 			return fmt.Errorf("reading %s: %w", reference, err)
 		}
 	}
+	return writeAll(ctx, path, all)
+}
+
+func writeAll(ctx context.Context, path string, all map[name.Reference]v1.Image) error {
 	archive, err := renameio.NewPendingFile(path, renameio.WithPermissions(0o644), renameio.WithTempDir(filepath.Dir(path)))
 	if err != nil {
 		return err
 	}
 	defer func() { _ = archive.Cleanup() }()
-	// Closing the file is the only way to stop the writer.
-	defer context.AfterFunc(ctx, func() { _ = archive.File.Close() })()
-	if err := tarball.MultiRefWrite(all, archive); err != nil {
-		return err
+	// The writer takes no context, and compresses for minutes before its first write. Left behind, it stops at the closed file.
+	written := make(chan error, 1)
+	go func() { written <- tarball.MultiRefWrite(all, archive) }()
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case err := <-written:
+		if err != nil {
+			return err
+		}
+		return archive.CloseAtomicallyReplace()
 	}
-	return archive.CloseAtomicallyReplace()
 }
 
 func (b *Builder) open(ctx context.Context, reference string, built []Image) (v1.Image, error) {
