@@ -49,6 +49,10 @@ func TestSavedFilesMatchTheSchema(t *testing.T) {
 	}
 }
 
+func TestTheReferenceMatchesTheSchema(t *testing.T) {
+	noError(t, validateAgainst(t, publishedSchema(t), readFile(t, "../../docs/reference/"+results.FileName)))
+}
+
 func TestSchemaRejectsWhatLoadRejects(t *testing.T) {
 	schema, sample := publishedSchema(t), readFile(t, firstSchemaSample)
 	noError(t, validateAgainst(t, schema, sample))
