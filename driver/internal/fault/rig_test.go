@@ -23,12 +23,15 @@ import (
 	"github.com/claimcheck/claimcheck/driver/internal/server"
 	"github.com/claimcheck/claimcheck/driver/internal/service"
 	"github.com/claimcheck/claimcheck/driver/internal/store"
+	"github.com/claimcheck/claimcheck/internal/testkit"
 )
 
 const (
 	small = 64 << 20
 	large = 256 << 20
 )
+
+func TestMain(m *testing.M) { os.Exit(testkit.RunWithOwnMounts(m)) }
 
 type pairs = map[string]string
 

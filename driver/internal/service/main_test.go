@@ -24,6 +24,7 @@ import (
 	"github.com/claimcheck/claimcheck/driver/internal/server"
 	"github.com/claimcheck/claimcheck/driver/internal/service"
 	"github.com/claimcheck/claimcheck/driver/internal/store"
+	"github.com/claimcheck/claimcheck/internal/testkit"
 )
 
 // pluginVariable makes the test binary a plugin for the rig in the directory that it names.
@@ -37,7 +38,7 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		panic(err)
 	}
-	os.Exit(m.Run())
+	os.Exit(testkit.RunWithOwnMounts(m))
 }
 
 func servePlugin(dir string) error {
