@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
-)
 
-const isolatedVariable = "CLAIMCHECK_NFS_TEST_ISOLATED"
+	"github.com/claimcheck/claimcheck/internal/testkit"
+)
 
 // skipReason is set where real servers and mounts are out of reach.
 var skipReason error
@@ -32,11 +32,11 @@ func TestMain(m *testing.M) {
 			os.Exit(1)
 		}
 		return
-	case os.Getenv(isolatedVariable) != "":
+	case testkit.Isolated():
 		skipReason = furnishNamespaces()
 	default:
 		if skipReason = checkHost(); skipReason == nil {
-			skipReason = runIsolated()
+			skipReason = testkit.RunIsolated(&syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWPID, Unshareflags: unix.CLONE_NEWNS | unix.CLONE_NEWNET})
 		}
 	}
 	m.Run()
@@ -53,20 +53,6 @@ func checkHost() error {
 	_, noFUSE := os.Stat("/dev/fuse")
 	_, noGanesha := exec.LookPath("ganesha.nfsd")
 	return errors.Join(noFUSE, noGanesha)
-}
-
-// runIsolated returns only if the namespaces cannot be made.
-func runIsolated() error {
-	tests := exec.Command(os.Args[0], os.Args[1:]...)
-	tests.Env = append(os.Environ(), isolatedVariable+"=1")
-	tests.Stdout, tests.Stderr = os.Stdout, os.Stderr
-	tests.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWPID, Unshareflags: unix.CLONE_NEWNS | unix.CLONE_NEWNET}
-	if err := tests.Start(); err != nil {
-		return fmt.Errorf("making namespaces: %w", err)
-	}
-	_ = tests.Wait() // The exit code is passed on.
-	os.Exit(tests.ProcessState.ExitCode())
-	return nil
 }
 
 func furnishNamespaces() error {

@@ -31,7 +31,7 @@ const (
 	large = 256 << 20
 )
 
-func TestMain(m *testing.M) { os.Exit(testkit.RunWithOwnMounts(m)) }
+func TestMain(m *testing.M) { testkit.RunWithOwnMounts(m) }
 
 type pairs = map[string]string
 

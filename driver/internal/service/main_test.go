@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		panic(err)
 	}
-	os.Exit(testkit.RunWithOwnMounts(m))
+	testkit.RunWithOwnMounts(m)
 }
 
 func servePlugin(dir string) error {
