@@ -43,12 +43,12 @@ func printFailureRates(out io.Writer, file results.File) {
 	_ = table.Flush()
 }
 
-// conclude prints the verdict, and ends the command with its exit status.
+// conclude prints the verdict, and ends the command with its exit status. That is the saved report's, even if nobody is left to read this.
 func conclude(cmd *cobra.Command, judgement results.Judgement, reportDir string) error {
 	lines := append([]string{judgement.Verdict.String() + ": " + judgement.Tally()}, judgement.Findings()...)
-	_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s\nReport: %s\n", strings.Join(lines, "\n  "), filepath.Join(reportDir, report.PageName))
+	_, _ = fmt.Fprintf(cmd.OutOrStdout(), "%s\nReport: %s\n", strings.Join(lines, "\n  "), filepath.Join(reportDir, report.PageName))
 	if code := judgement.Verdict.ExitCode(); code != 0 {
 		return exitStatus(code)
 	}
-	return err
+	return nil
 }

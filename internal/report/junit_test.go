@@ -49,7 +49,7 @@ func TestJUnitShowsWhatWithholdsTheVerdictAsAnError(t *testing.T) {
 
 func TestJUnitIsNotGreenWhenNothingWasExecuted(t *testing.T) {
 	doc := parseJUnit(t, resultstest.Run("v1.29.4", resultstest.Spec("a/x", results.Skipped)))
-	if d := cmp.Diff([]string{"no spec was executed"}, doc.Errored); d != "" {
+	if d := cmp.Diff([]string{"v1.29.4: no spec was executed"}, doc.Errored); d != "" {
 		t.Error(d)
 	}
 }

@@ -11,6 +11,13 @@ import (
 
 // Save writes results.json in dir, which it creates. A reader sees the old file or the new one, never a part.
 func Save(dir string, f File) error {
+	return save(dir, f, func(path string, data []byte, mode os.FileMode) error { return renameio.WriteFile(path, data, mode) })
+}
+
+// SaveInPlace is Save for a folder that takes no new file. It is not atomic.
+func SaveInPlace(dir string, f File) error { return save(dir, f, os.WriteFile) }
+
+func save(dir string, f File, write func(string, []byte, os.FileMode) error) error {
 	path := filepath.Join(dir, FileName)
 	data, err := json.MarshalIndent(withRequiredFields(f), "", "  ")
 	if err != nil {
@@ -19,7 +26,7 @@ func Save(dir string, f File) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return fmt.Errorf("creating the report folder: %w", err)
 	}
-	if err := renameio.WriteFile(path, append(data, '\n'), 0o644); err != nil {
+	if err := write(path, append(data, '\n'), 0o644); err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return nil
