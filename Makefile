@@ -8,11 +8,11 @@ LDFLAGS = -s -w -X github.com/claimcheck/claimcheck/internal/buildinfo.version=$
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 REPORTS ?= jobs/*
 
-# These reach claimcheck as variables, so no shell ever reads a label expression.
-ifdef K8S
+# These reach claimcheck as variables, so no shell ever reads a label expression. It refuses an empty one.
+ifneq ($(origin K8S),undefined)
 e2e matrix report: export CLAIMCHECK_KUBERNETES := $(K8S)
 endif
-ifdef LABELS
+ifneq ($(origin LABELS),undefined)
 e2e matrix: export CLAIMCHECK_LABEL_FILTER := $(LABELS)
 endif
 
@@ -32,7 +32,7 @@ e2e: build ## Run the specs on one version [K8S=1.29] [LABELS=...]
 	bin/claimcheck run
 
 matrix: build ## Run the specs on several versions [K8S=1.17-1.29] [LABELS=...]
-	@bin/claimcheck list --kubernetes= --versions "$${CLAIMCHECK_KUBERNETES:-all}" >/dev/null
+	@bin/claimcheck list --versions "$${CLAIMCHECK_KUBERNETES:-all}" >/dev/null
 	@hack/setup-host.sh
 	bin/claimcheck matrix
 

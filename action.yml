@@ -56,7 +56,12 @@ runs:
         CLAIMCHECK_REQUIRE: ${{ inputs.require }}
         CLAIMCHECK_REPORT_DIR: ${{ inputs.report-dir }}
       # Run from the workspace, where the caller's paths are; with exec, so that a cancelled job's signal reaches claimcheck.
-      run: exec "$GITHUB_ACTION_PATH/bin/claimcheck" matrix
+      run: |
+        # An optional input that was left out arrives empty, which claimcheck would refuse.
+        for name in CLAIMCHECK_{LABEL_FILTER,INSTALL,DRIVER_CONFIG,STORAGE_CLASS,REQUIRE}; do
+          [ -n "${!name}" ] || unset "$name"
+        done
+        exec "$GITHUB_ACTION_PATH/bin/claimcheck" matrix
     - name: Show the summary
       if: always()
       shell: bash

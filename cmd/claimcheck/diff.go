@@ -18,7 +18,7 @@ func newDiffCommand() *cobra.Command {
 		Long: `Compare two results files or report folders. Runs are paired by minor version,
 unless each side has only one run, or --from and --to pick one.
 
-Exit status: 0 if nothing regressed, 1 on a regression, 2 if there is nothing to compare.`,
+Exit status: 0 if nothing regressed, 1 on a regression, 2 if there is nothing to compare or a side has no verdict.`,
 		Example: `  claimcheck diff last-release/ report/
   claimcheck diff report/ report/ --from 1.25 --to 1.29`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -36,8 +36,11 @@ Exit status: 0 if nothing regressed, 1 on a regression, 2 if there is nothing to
 				return err
 			}
 			_, err = fmt.Fprint(cmd.OutOrStdout(), differences)
-			if differences.Count(diff.Regression) > 0 {
-				return exitStatus(1)
+			switch {
+			case differences.Count(diff.Regression) > 0:
+				return exitStatus(results.Fails.ExitCode())
+			case len(differences.Gaps()) > 0:
+				return exitStatus(results.NoVerdict.ExitCode())
 			}
 			return err
 		},

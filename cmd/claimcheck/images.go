@@ -21,9 +21,10 @@ import (
 )
 
 type imagesOptions struct {
-	settings                 target.Settings
-	kubernetes, source, save string
-	ownCluster               bool
+	settings     target.Settings
+	kubernetes   versionList
+	source, save string
+	ownCluster   bool
 }
 
 func newImagesCommand() *cobra.Command {
@@ -37,7 +38,7 @@ for new clusters, and the image of the specs' pods for a cluster of your own. Fr
 	}
 	addImagesFlag(cmd, &o.source)
 	addRegistryFlag(cmd, &o.settings)
-	cmd.Flags().StringVar(&o.kubernetes, "kubernetes", versions.Default(), "the versions: one, a range, a list, or all")
+	addVersionsFlag(cmd, &o.kubernetes, "kubernetes", versions.Default(), "the versions: one, a range, a list, or all")
 	cmd.Flags().BoolVar(&o.ownCluster, "own-cluster", false, "only what a run with --kubeconfig uses")
 	cmd.Flags().StringVar(&o.save, "save", "", "also write the images to this new `archive`, for docker load")
 	return cmd
@@ -45,7 +46,7 @@ for new clusters, and the image of the specs' pods for a cluster of your own. Fr
 
 func (o *imagesOptions) run(cmd *cobra.Command) error {
 	options, optionsErr := o.settings.Options()
-	selected, versionsErr := versions.Select(o.kubernetes)
+	selected, versionsErr := versions.Select(o.kubernetes.expression)
 	source, sourceErr := images.ParseSource(o.source)
 	if err := errors.Join(optionsErr, versionsErr, sourceErr); err != nil {
 		return err

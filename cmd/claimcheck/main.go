@@ -64,6 +64,7 @@ Exit status: 0 if everything selected conforms, 1 if a spec failed, 2 if there i
 	root.AddCommand(newRunCommand(), newMatrixCommand(), newReportCommand(), newDiffCommand(), newListCommand(),
 		newInitCommand(), newRBACCommand(), newImagesCommand(), newCleanCommand(), newClusterCommand(), newDoctorCommand(), newVersionCommand())
 	addCompletions(root)
+	guardFlags(root)
 	root.AddCommand(newHiddenCommands()...)
 	return root
 }
@@ -94,8 +95,7 @@ func untilInterrupted(ctx context.Context, log progress.Log) (context.Context, c
 	if !signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(signals, syscall.SIGHUP)
 	}
-	// In `claimcheck run | tee`, Ctrl-C ends the reader, and the next line of progress would end claimcheck.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	outliveReader()
 	go func() {
 		for range signals {
 			cancel(errors.New("interrupted"))
@@ -108,6 +108,9 @@ func untilInterrupted(ctx context.Context, log progress.Log) (context.Context, c
 		cancel(nil)
 	}
 }
+
+// outliveReader keeps a closed pipe from ending claimcheck, as it would after Ctrl-C in `claimcheck run | tee`.
+func outliveReader() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 // flagsOnly stands in for cobra.NoArgs, which calls a stray argument an unknown command.
 func flagsOnly(cmd *cobra.Command, args []string) error {

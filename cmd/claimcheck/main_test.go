@@ -53,7 +53,7 @@ func TestMistakesAreExplainedBeforeAnythingIsMade(t *testing.T) {
 		"run --storage-class fast":             "--kubeconfig",
 		"run --install .":                      "--storage-class",
 		"run --context prod":                   "--kubeconfig",
-		"run --kubeconfig=":                    "no kubeconfig was given",
+		"run --kubeconfig=":                    "it is empty",
 		"run --vm cgroup-v3":                   "choose cgroup-v1, cgroup-v2 or none",
 		"matrix --vm cgroup-v1 --keep":         "drop --keep",
 		"run --vm cgroup-v2 --open-network":    "a VM has no network",

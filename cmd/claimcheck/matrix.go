@@ -15,7 +15,7 @@ import (
 
 type matrixOptions struct {
 	jobFlags
-	kubernetes               string
+	kubernetes               versionList
 	nodeImages               []string
 	jobs                     int
 	resume, allowUnavailable bool
@@ -39,7 +39,7 @@ Exit status: 0 if everything selected conforms, 1 if a spec failed, 2 if there i
 	}
 	o.add(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&o.kubernetes, "kubernetes", versions.DefaultMatrix(), "the versions: a range, a list such as 1.25,1.29, or all")
+	addVersionsFlag(cmd, &o.kubernetes, "kubernetes", versions.DefaultMatrix(), "the versions: a range, a list such as 1.25,1.29, or all")
 	flags.StringSliceVar(&o.nodeImages, "node-image", nil, "a kind node `image` of your own, which adds or replaces its version; can be repeated")
 	flags.IntVar(&o.jobs, "jobs", 1, "how many versions run side by side")
 	flags.BoolVar(&o.resume, "resume", false, "keep the results in --report-dir, and run only the specs that have none")
@@ -51,7 +51,7 @@ func (o *matrixOptions) complete(ctx context.Context, cmd *cobra.Command, job *r
 	if o.jobs < 1 {
 		return fmt.Errorf("--jobs is %d; it has to be 1 or more", o.jobs)
 	}
-	selected, err := versions.Select(o.kubernetes)
+	selected, err := versions.Select(o.kubernetes.expression)
 	if err != nil {
 		return err
 	}

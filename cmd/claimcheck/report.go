@@ -14,7 +14,7 @@ import (
 
 type reportOptions struct {
 	out              string
-	kubernetes       string
+	kubernetes       versionList
 	allowUnavailable bool
 }
 
@@ -31,7 +31,7 @@ Exit status: 0 if everything conforms, 1 if a spec failed, 2 if there is no verd
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.out, "out", "", "folder for the merged report; it may be one of the inputs")
-	flags.StringVar(&options.kubernetes, "kubernetes", "",
+	addVersionsFlag(cmd, &options.kubernetes, "kubernetes", "",
 		"versions that must have results (1.17-1.29, 1.25,1.29 or all); any without is shown as not-run")
 	flags.BoolVar(&options.allowUnavailable, "allow-unavailable", false,
 		"give a verdict although some versions could not run on their host")
@@ -42,6 +42,7 @@ func (o *reportOptions) run(cmd *cobra.Command, inputs []string) error {
 	if len(inputs) == 0 || o.out == "" {
 		return errors.New("report needs the folders to read and one to write: claimcheck report DIR... --out DIR")
 	}
+	outliveReader()
 	expected, err := o.expectedMinors()
 	if err != nil {
 		return err
@@ -86,10 +87,10 @@ func (o *reportOptions) run(cmd *cobra.Command, inputs []string) error {
 }
 
 func (o *reportOptions) expectedMinors() ([]string, error) {
-	if o.kubernetes == "" {
+	if !o.kubernetes.given {
 		return nil, nil
 	}
-	selected, err := versions.Select(o.kubernetes)
+	selected, err := versions.Select(o.kubernetes.expression)
 	if err != nil {
 		return nil, err
 	}

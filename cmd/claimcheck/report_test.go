@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -65,6 +66,8 @@ func TestReportCommand(t *testing.T) {
 		{"allowed", []string{passed, unavailable, "--allow-unavailable"}, 0, "v1.28: not run, which was allowed"},
 		{"missing folder", []string{passed, lost}, 2, lost + ": no such file"},
 		{"lost job", []string{passed, lost, "--kubernetes=1.28-1.29", "--allow-unavailable"}, 2, "v1.28: not run: no results were found"},
+		{"versions in two flags", []string{passed, "--kubernetes=1.25", "--kubernetes=1.29"}, 2, "v1.25: not run"},
+		{"nothing executed on a version", []string{passed, resultsFolder(t, resultstest.Run("v1.25.1", resultstest.Spec("a/x", results.Unsupported)))}, 2, "v1.25.1: no spec was executed"},
 		{"spare folder", []string{passed, lost, "--kubernetes=1.29"}, 0, "warning: no results in " + lost},
 		{"all jobs lost", []string{lost, "--kubernetes=1.29"}, 2, "No verdict"},
 		{"damaged file", []string{passed, damaged, "--kubernetes=1.29"}, 2, "truncated"},
@@ -93,4 +96,13 @@ func TestReportLeavesSomeoneElsesPageAlone(t *testing.T) {
 	site := filepath.Dir(testkit.Write(t, t.TempDir(), "index.html", "mine"))
 	input := resultsFolder(t, resultstest.Run("v1.29.4", resultstest.Spec("a/x", results.Passed)))
 	commandCase{"a web site", []string{input, "--out", site}, 2, "choose another --out"}.check(t, newReportCommand())
+}
+
+func TestAClosedOutputDoesNotChangeTheVerdict(t *testing.T) {
+	reader, closed := io.Pipe()
+	_ = reader.Close()
+	input := resultsFolder(t, resultstest.Run("v1.29.4", resultstest.Spec("a/x", results.Passed)))
+	if status := execute([]string{"report", input, "--out", t.TempDir()}, closed, closed); status != 0 {
+		t.Errorf("exit status %d beside a report that conforms", status)
+	}
 }

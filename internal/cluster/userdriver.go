@@ -31,12 +31,7 @@ type Driver struct {
 	Key string
 	// Manifests is empty for a script.
 	Manifests []Manifest
-}
-
-// Manifest is one file of a driver's.
-type Manifest struct {
-	Path string
-	Text []byte
+	objects   int
 }
 
 func (d *Driver) String() string {
@@ -76,8 +71,13 @@ func (d *Driver) read(path string) (err error) {
 		err = d.add(d.Path)
 	case info.Mode()&0o111 == 0:
 		err = errors.New("it is neither a folder of manifests nor executable; for a script, run chmod +x on it")
+	case info.Size() == 0:
+		err = errors.New("the script is empty")
 	default:
 		d.Key, err = cache.FileKey(d.Path)
+	}
+	if err == nil && len(d.Manifests) > 0 && d.objects == 0 {
+		err = errors.New("it holds no object, so nothing would be installed")
 	}
 	return err
 }
@@ -104,7 +104,12 @@ func (d *Driver) add(path string) error {
 		return fmt.Errorf("%s is larger than the limit of 16 MiB", path)
 	}
 	text, err := os.ReadFile(path)
-	d.Manifests, d.Key = append(d.Manifests, Manifest{path, text}), cache.Key(d.Key, string(text))
+	if err != nil {
+		return err
+	}
+	manifest := Manifest{path, text}
+	objects, err := manifest.objects()
+	d.Manifests, d.Key, d.objects = append(d.Manifests, manifest), cache.Key(d.Key, string(text)), d.objects+len(objects)
 	return err
 }
 

@@ -68,6 +68,26 @@ func Compare(old, updated Side) (Diff, error) {
 	return d, nil
 }
 
+// Gaps say why the compared runs have no verdict, or only part of one. A regression could hide in each.
+func (d Diff) Gaps() (gaps []string) {
+	var old, updated results.File
+	for _, c := range d {
+		if c.Old != nil {
+			old.Runs = append(old.Runs, *c.Old)
+		}
+		if c.New != nil {
+			updated.Runs = append(updated.Runs, *c.New)
+		}
+	}
+	for _, gap := range results.Judge(old, false).Gaps {
+		gaps = append(gaps, "in OLD, "+gap)
+	}
+	for _, gap := range results.Judge(updated, false).Gaps {
+		gaps = append(gaps, "in NEW, "+gap)
+	}
+	return gaps
+}
+
 // Count is the number of differences of one kind.
 func (d Diff) Count(kind Kind) int {
 	n := 0

@@ -32,7 +32,14 @@ func (d Diff) String() string {
 	if n := d.Count(StillFailing); n > 0 {
 		tally += fmt.Sprintf(", %d still failing", n)
 	}
+	gaps := d.Gaps()
+	if len(gaps) > 0 {
+		tally = "No verdict on the whole. In what could be compared: " + tally
+	}
 	p.line(0, tally)
+	for _, gap := range gaps {
+		p.line(1, gap)
+	}
 	return p.String()
 }
 

@@ -44,6 +44,8 @@ type Judgement struct {
 	Verdict Verdict
 	// Reasons say why the verdict is not Conforms, failures first.
 	Reasons []string
+	// Gaps are the reasons that are not failures.
+	Gaps []string
 	// Notes do not change the verdict, but it misleads without them: excused versions, a seeded fault.
 	Notes  []string
 	Counts Counts
@@ -123,6 +125,8 @@ func Judge(f File, allowUnavailable bool) Judgement {
 		default:
 			if pending := run.specsWith(NotRun); len(pending) > 0 {
 				gaps.add(run, Plural(len(pending), "planned spec")+" did not run: "+someOf(pending))
+			} else if Count(run).Executed() == 0 && len(run.Errors) == 0 {
+				gaps.add(run, NothingExecutedMessage)
 			}
 		}
 		for _, message := range run.Errors {
@@ -134,15 +138,15 @@ func Judge(f File, allowUnavailable bool) Judgement {
 	}
 
 	j := Judgement{
-		Reasons: append(failures.lines(), gaps.lines()...),
-		Notes:   append(excused.lines(), setupNotes(f.Runs)...),
-		Counts:  Count(f.Runs...),
+		Gaps:   gaps.lines(),
+		Notes:  append(excused.lines(), setupNotes(f.Runs)...),
+		Counts: Count(f.Runs...),
 	}
-	// Rounds that were cut short have a reason of their own.
-	midway := len(j.Reasons) > 0 && slices.ContainsFunc(f.Runs, func(r Run) bool { return r.Repeat > 1 && r.Attempted() })
-	if j.Counts.Executed() == 0 && !midway {
-		j.Reasons = append(j.Reasons, NothingExecutedMessage)
+	// As when every version was excused.
+	if j.Counts.Executed() == 0 && len(j.Gaps) == 0 {
+		j.Gaps = []string{NothingExecutedMessage}
 	}
+	j.Reasons = append(failures.lines(), j.Gaps...)
 	switch {
 	case j.Counts[Failed] > 0:
 		j.Verdict = Fails

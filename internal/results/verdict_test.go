@@ -41,6 +41,7 @@ func TestJudge(t *testing.T) {
 		{"no runs", file(), false, 2, "no spec was executed"},
 		{"empty run", file(good, run("v1.30.1")), false, 2, "v1.30.1: the run has no specs"},
 		{"nothing executed", file(run("v1.29.4", spec("a/x", results.Skipped), spec("a/y", results.Unsupported), spec("a/z", results.NotApplicable))), false, 2, "no spec was executed"},
+		{"nothing executed on one version", file(good, run("v1.25.1", spec("a/x", results.Unsupported))), true, 2, "v1.25.1: no spec was executed"},
 		{"unavailable", file(good, absent, unavailable("v1.26")), false, 2, "v1.19, v1.26: not run: no node image"},
 		{"allowed by the caller", file(good, absent), true, 0, "v1.19: not run, which was allowed"},
 		{"allowed by the run", file(good, with(absent, allowed)), false, 0, "v1.19: not run, which was allowed"},

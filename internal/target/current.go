@@ -19,6 +19,9 @@ func Current(ctx context.Context) (Target, error) {
 		return *current, nil
 	}
 	options, err := SettingsFromEnvironment().Options()
+	for _, variable := range []string{"CONTEXT", "STORAGE_CLASS", "DRIVER_CONFIG"} {
+		err = errors.Join(err, CheckNotEmpty("CLAIMCHECK_"+variable))
+	}
 	if err != nil {
 		return Target{}, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -75,6 +76,18 @@ func (o Options) NamesClass() bool {
 type Settings struct {
 	Kubeconfig, Context, StorageClass, DriverConfig, TimeoutScale, Registry, PullSecret string
 	AllowDisruptive, StockTiming                                                        bool
+}
+
+// choosing are the variables without which something else would be tested, or less be asked of it.
+var choosing = []string{"KUBECONFIG", "CONTEXT", "STORAGE_CLASS", "DRIVER_CONFIG", "INSTALL", "NODE_IMAGE", "FAULT", "FILESYSTEM",
+	"KUBERNETES", "FROM", "TO", "NAME", "SPEC", "LABEL_FILTER", "REQUIRE"}
+
+// CheckNotEmpty refuses such a variable if it is set to nothing, which is what CI makes of one that it does not know.
+func CheckNotEmpty(variable string) error {
+	if value, set := os.LookupEnv(variable); set && strings.TrimSpace(value) == "" && slices.Contains(choosing, strings.TrimPrefix(variable, "CLAIMCHECK_")) {
+		return fmt.Errorf("%s is set but empty; give it a value, or unset it", variable)
+	}
+	return nil
 }
 
 // SettingsFromEnvironment reads the variables that stand for the flags of `claimcheck run`.

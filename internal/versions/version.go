@@ -84,11 +84,11 @@ func Parse(text string) (Version, error) {
 // Select reads a list of versions and ranges, such as "1.17-1.20,1.29" or "all".
 // The result is sorted and has no repeats.
 func Select(expression string) ([]Version, error) {
-	if strings.TrimSpace(expression) == "all" {
-		return All(), nil
-	}
 	chosen := map[Version]bool{}
 	for item := range strings.SplitSeq(expression, ",") {
+		if all := All(); strings.TrimSpace(item) == "all" {
+			item = all[0].Minor + "-" + all[len(all)-1].Minor
+		}
 		// Ranges copied from prose have an en dash.
 		from, to, isRange := strings.Cut(strings.ReplaceAll(item, "–", "-"), "-")
 		if !isRange {
