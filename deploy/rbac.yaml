@@ -5,6 +5,7 @@
 # Specs make namespaces with random names, so no narrower scope is possible. Creating pods and
 # volumes anywhere is as strong as cluster-admin: guard the account accordingly.
 # A Secret that is named in expandSecret or --image-pull-secret needs a Role that may get it.
+# So do those that the class or the driver's pods name, if the evidence is to have the driver's log.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -66,10 +67,14 @@ rules:
     resources: [leases]
     resourceNames: [claimcheck-recycler]
     verbs: [delete]
-  # In a cluster from `claimcheck cluster up`: its description, and the reference driver's record.
+  # In a cluster from `claimcheck cluster up`: its description, and the reference driver's record with its key.
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [claimcheck]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [claimcheck-inspection]
     verbs: [get]
   - apiGroups: [""]
     resources: [services/proxy]

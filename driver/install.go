@@ -3,6 +3,7 @@ package driver
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"embed"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ import (
 var manifests embed.FS
 
 // The class comes last, so that whoever sees it knows that the rest exists.
-var creationOrder = []string{"csidriver.yaml", "snapshot-crds.yaml", "rbac.yaml", "controller.yaml", "node.yaml", "crypt-helper.yaml", "storageclass.yaml"}
+var creationOrder = []string{"csidriver.yaml", "snapshot-crds.yaml", "rbac.yaml", "inspection-key.yaml", "controller.yaml", "node.yaml", "crypt-helper.yaml", "storageclass.yaml"}
 
 // Install holds what differs between installations of the driver.
 type Install struct {
@@ -101,9 +102,10 @@ func (i Install) render(manifest string) ([]byte, error) {
 	values := struct {
 		Install
 		// Flags are those that the controller and the node plugin share.
-		Flags   []string
-		Aliases []standIn
-	}{Install: i, Flags: i.flags()}
+		Flags         []string
+		Aliases       []standIn
+		InspectionKey string
+	}{Install: i, Flags: i.flags(), InspectionKey: rand.Text()}
 	if i.StandIns {
 		for _, other := range alias.All() {
 			short, _, _ := strings.Cut(other.Name, ".")

@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"sync/atomic"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/claimcheck/claimcheck/driver/internal/names"
@@ -17,9 +20,11 @@ import (
 // take a volume's handle in the form of any name that the driver runs under.
 type Client struct {
 	cluster kubernetes.Interface
+	key     atomic.Pointer[string]
 }
 
-// NewClient returns a client for the driver that is installed in the cluster.
+// NewClient returns a client for the driver that is installed in the cluster. Its user has to be
+// allowed to get the Secret claimcheck-inspection in the driver's namespace.
 func NewClient(cluster kubernetes.Interface) *Client {
 	return &Client{cluster: cluster}
 }
@@ -74,15 +79,35 @@ func (c *Client) Delay(ctx context.Context, key, method string, d time.Duration)
 	return err
 }
 
+// readKey leaves it to the driver to refuse a request if the cluster has no key.
+func (c *Client) readKey(ctx context.Context) (string, error) {
+	if key := c.key.Load(); key != nil {
+		return *key, nil
+	}
+	secret, err := c.cluster.CoreV1().Secrets(names.Namespace).Get(ctx, wire.KeySecret, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return "", nil
+	} else if err != nil {
+		return "", fmt.Errorf("reading the key to the reference driver's record, as the role of `claimcheck rbac` may: %w", err)
+	}
+	key := string(secret.Data[wire.KeyField])
+	c.key.Store(&key)
+	return key, nil
+}
+
 func ask[T any](ctx context.Context, c *Client, method, path, id string, body []byte) (T, error) {
-	request := c.cluster.CoreV1().RESTClient().Verb(method).
+	var none T
+	key, err := c.readKey(ctx)
+	if err != nil {
+		return none, err
+	}
+	request := c.cluster.CoreV1().RESTClient().Verb(method).SetHeader(wire.KeyHeader, key).
 		Namespace(names.Namespace).Resource("services").Name(wire.Service+":"+wire.Port).
 		SubResource("proxy").Suffix(path).Param(wire.VolumeParameter, id)
 	if body != nil {
 		request = request.SetHeader("Content-Type", "application/octet-stream").Body(body)
 	}
 	var reply wire.Reply[T]
-	var none T
 	raw, err := request.DoRaw(ctx)
 	if err != nil {
 		return none, fmt.Errorf("asking the reference driver (%s %q): %w: %.300s", path, id, err, raw)

@@ -52,10 +52,12 @@ spec:
             {{- range .Flags}}
             - {{printf "%q" .}}
             {{- end}}
-          env: &env
+          env:
             # With it, informers wait for ever on an old API server.
-            - name: KUBE_FEATURE_WatchListClient
-              value: "false"
+            - &noWatchList {name: KUBE_FEATURE_WatchListClient, value: "false"}
+            - name: INSPECTION_KEY
+              valueFrom:
+                secretKeyRef: {name: claimcheck-inspection, key: key}
           securityContext:
             allowPrivilegeEscalation: false
             capabilities:
@@ -71,7 +73,7 @@ spec:
           args:
             - --csi-address=/csi/csi.sock
             {{- template "provisioning" $}}
-          env: *env
+          env: [*noWatchList]
           securityContext: &unprivileged
             allowPrivilegeEscalation: false
             capabilities:
@@ -85,7 +87,7 @@ spec:
             # The driver grows volumes that are in use, so the resizer need not watch pods.
             - --handle-volume-inuse-error=false
             {{- template "pace" $}}
-          env: *env
+          env: [*noWatchList]
           securityContext: *unprivileged
           volumeMounts: [*socket]
         {{- if .SnapshotterImage}}
@@ -97,7 +99,7 @@ spec:
             # With the gate on, it first waits a minute for the group snapshots' CRDs.
             - &noGroups --feature-gates=CSIVolumeGroupSnapshot=false
             {{- template "pace" $}}
-          env: *env
+          env: [*noWatchList]
           securityContext: *unprivileged
           volumeMounts: [*socket]
         # It needs no socket, but a pod of its own would take longer to start.
@@ -109,7 +111,7 @@ spec:
             # It exits if the CRDs are not served within this time.
             - --retry-crd-interval-max=5m
             {{- template "pace" $}}
-          env: *env
+          env: [*noWatchList]
           securityContext: *unprivileged
         {{- end}}
         {{- range .Aliases}}
@@ -119,7 +121,7 @@ spec:
           args:
             - --csi-address=/csi/{{.Name}}.sock
             {{- template "provisioning" $}}
-          env: *env
+          env: [*noWatchList]
           securityContext: *unprivileged
           volumeMounts: [*socket]
         {{- end}}

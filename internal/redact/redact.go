@@ -1,11 +1,14 @@
-// Package redact keeps the secret values that this process knows out of what it writes.
+// Package redact keeps credentials out of what claimcheck writes: the values that this process knows, and whatever is written like one.
 package redact
 
 import (
 	"encoding/base64"
 	"encoding/hex"
+	"encoding/json"
+	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -13,60 +16,96 @@ import (
 // Mask stands where a secret value was.
 const Mask = "[redacted]"
 
-var (
-	credential = regexp.MustCompile(`(?i)passw|passphrase|secret|token|credential|key$`)
-	reference  = regexp.MustCompile(`(?i)name(space)?$`)
-)
+// shortestAnywhere is the length below which a value is masked only as a whole word, as it is part of too many others.
+const shortestAnywhere = 6
+
+// knowledge is what a process has learnt.
+type knowledge struct {
+	forms  []string
+	words  []*regexp.Regexp
+	unread []string
+}
 
 var (
 	mu    sync.Mutex
-	forms []string
+	known knowledge
 )
 
 // Add makes a value secret, in plain text and in the encodings that logs and API objects use.
 func Add(value string) {
 	mu.Lock()
 	defer mu.Unlock()
-	forms = append(forms, formsOf(value)...)
+	// A file's last newline is often part of a Secret, and not of what a driver prints.
+	switch value = strings.TrimSpace(value); {
+	case value == "":
+		return
+	case len(value) < shortestAnywhere:
+		either := regexp.QuoteMeta(value) + "|" + regexp.QuoteMeta(base64.RawStdEncoding.EncodeToString([]byte(value)))
+		known.words = append(known.words, regexp.MustCompile(`(^|[^\pL\pN])(?:`+strings.ToValidUTF8(either, ".")+`)($|[^\pL\pN])`))
+		return
+	}
+	known.forms = append(known.forms, formsOf(value)...)
+	// Longest first, or masking a user name would spoil the match for a password that contains it.
+	slices.SortFunc(known.forms, func(a, b string) int { return len(b) - len(a) })
+}
+
+// AddUnread names a Secret that the driver is given and this process could not read.
+// Any word of the driver's could be its value, so from then on Text masks the driver's error messages whole.
+func AddUnread(name string) {
+	mu.Lock()
+	defer mu.Unlock()
+	if !slices.Contains(known.unread, name) {
+		known.unread = append(known.unread, name)
+	}
+}
+
+// Unread lists what AddUnread was given.
+func Unread() []string {
+	mu.Lock()
+	defer mu.Unlock()
+	return slices.Clone(known.unread)
 }
 
 // Finds reports whether the text has the value in any of the forms that Text would mask.
 func Finds(text, value string) bool {
-	return slices.ContainsFunc(formsOf(value), func(form string) bool { return strings.Contains(text, form) })
+	value = strings.TrimSpace(value)
+	return value != "" && slices.ContainsFunc(formsOf(value), func(form string) bool { return strings.Contains(text, form) })
 }
 
 func formsOf(value string) []string {
-	// A file's last newline is often part of a Secret, and not of what a driver prints.
-	if value = strings.TrimSpace(value); value == "" {
-		return nil
-	}
-	found := []string{value, hex.EncodeToString([]byte(value)), base64.RawStdEncoding.EncodeToString([]byte(value))}
-	// Within a longer base64 text, the value can start at any of three offsets.
-	for skip := range min(3, len(value)) {
-		if whole := (len(value) - skip) / 3 * 3; whole >= 6 {
-			found = append(found, base64.RawStdEncoding.EncodeToString([]byte(value[skip:skip+whole])))
+	inJSON, _ := json.Marshal(value)
+	unquote := func(quoted string) string { return quoted[1 : len(quoted)-1] }
+	quoted := unquote(strconv.Quote(value))
+	found := []string{value, strings.ToLower(value), hex.EncodeToString([]byte(value)),
+		url.QueryEscape(value), url.PathEscape(value), url.User(value).String(), strings.ReplaceAll(url.QueryEscape(value), "+", "%20"),
+		unquote(string(inJSON)), quoted, unquote(strconv.Quote(quoted)), strings.ReplaceAll(value, "'", "''")}
+	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+		found = append(found, encoding.EncodeToString([]byte(value)))
+		// Within a longer base64 text, the value can start at any of three offsets.
+		for skip := range min(3, len(value)) {
+			if whole := (len(value) - skip) / 3 * 3; whole >= 6 {
+				found = append(found, encoding.EncodeToString([]byte(value[skip:skip+whole])))
+			}
 		}
 	}
-	return found
+	slices.Sort(found)
+	return slices.Compact(found)
 }
 
-// AddCredentials makes secret those of a class's parameters that are named like a credential.
-func AddCredentials(parameters map[string]string) {
-	for key, value := range parameters {
-		if credential.MatchString(key) && !reference.MatchString(key) && value != "true" && value != "false" {
-			Add(value)
-		}
-	}
-}
+var driverMessage = regexp.MustCompile(`(?i)(rpc error: code = \w+ desc = ).*`)
 
-// Text masks every secret value in text.
+// Text masks every credential in text.
 func Text(text string) string {
 	mu.Lock()
 	defer mu.Unlock()
-	// Longest first, or masking a user name would spoil the match for a password that contains it.
-	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })
-	for _, form := range forms {
+	for _, form := range known.forms {
 		text = strings.ReplaceAll(text, form, Mask)
 	}
-	return text
+	for _, word := range known.words {
+		text = word.ReplaceAllString(text, "${1}"+Mask+"${2}")
+	}
+	if len(known.unread) > 0 {
+		text = driverMessage.ReplaceAllString(text, "${1}"+Mask)
+	}
+	return replaceShapes(text, func(string) string { return Mask })
 }

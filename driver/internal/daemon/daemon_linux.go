@@ -22,6 +22,7 @@ import (
 	"github.com/claimcheck/claimcheck/driver/internal/release"
 	"github.com/claimcheck/claimcheck/driver/internal/server"
 	"github.com/claimcheck/claimcheck/driver/internal/store"
+	"github.com/claimcheck/claimcheck/driver/internal/wire"
 )
 
 const releaseTimeout = 30 * time.Second
@@ -62,11 +63,12 @@ func Controller(ctx context.Context, options Options) error {
 	}
 
 	log.Info("serving the controller", "socket", options.Socket, "devices", s.TagPrefix()+"*", "fault", options.Fault)
+	key := os.Getenv(wire.KeyVariable)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return listening.serve(ctx) })
 	group.Go(func() error { return attacher.Run(ctx, cluster, drivers, log.With("part", "attacher")) })
 	group.Go(func() error { return annotator.Run(ctx, cluster, s, log.With("part", "annotator")) })
-	group.Go(func() error { return serveHTTP(ctx, options.InspectAddress, inspection.Handler(s)) })
+	group.Go(func() error { return serveHTTP(ctx, options.InspectAddress, inspection.Handler(s, key)) })
 	return group.Wait()
 }
 

@@ -3,8 +3,6 @@ package daemon
 import (
 	"context"
 	"log/slog"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,11 +14,10 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 
 	"github.com/claimcheck/claimcheck/driver/inspect"
 	"github.com/claimcheck/claimcheck/driver/internal/inspection"
+	"github.com/claimcheck/claimcheck/driver/internal/inspection/inspectiontest"
 	"github.com/claimcheck/claimcheck/driver/internal/names"
 	"github.com/claimcheck/claimcheck/driver/internal/server"
 	"github.com/claimcheck/claimcheck/driver/internal/store"
@@ -69,9 +66,7 @@ func newRig(t *testing.T) rig {
 	go func() { stopped <- listening.serve(r.ctx) }()
 	t.Cleanup(func() { r.Expect(<-stopped).To(Succeed()) })
 
-	proxy := httptest.NewServer(http.StripPrefix("/api/v1/namespaces/claimcheck-system/services/claimcheck-controller:inspect/proxy", inspection.Handler(s)))
-	t.Cleanup(proxy.Close)
-	r.inspect = inspect.NewClient(kubernetes.NewForConfigOrDie(&rest.Config{Host: proxy.URL, QPS: -1}))
+	r.inspect = inspectiontest.Client(t, inspection.Handler(s, inspectiontest.Key))
 	return r
 }
 

@@ -4,6 +4,7 @@
 package inspection
 
 import (
+	"crypto/subtle"
 	"encoding/json"
 	"errors"
 	"io"
@@ -18,8 +19,8 @@ import (
 
 type backend struct{ store *store.Store }
 
-// Handler serves the store.
-func Handler(s *store.Store) http.Handler {
+// Handler serves the store to those who have the key, and with an empty key to nobody.
+func Handler(s *store.Store, key string) http.Handler {
 	b := backend{s}
 	mux := http.NewServeMux()
 	mux.Handle("GET /"+wire.Calls, reply(b.calls))
@@ -30,7 +31,13 @@ func Handler(s *store.Store) http.Handler {
 	mux.Handle("POST /"+wire.Hold, reply(b.holdGrowth(true)))
 	mux.Handle("POST /"+wire.Unhold, reply(b.holdGrowth(false)))
 	mux.Handle("POST /"+wire.Delay, http.MaxBytesHandler(reply(b.delay), maxDelayRequest))
-	return mux
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if key == "" || subtle.ConstantTimeCompare([]byte(r.Header.Get(wire.KeyHeader)), []byte(key)) != 1 {
+			http.Error(w, "this is only for those who may get the Secret "+wire.KeySecret, http.StatusForbidden)
+			return
+		}
+		mux.ServeHTTP(w, r)
+	})
 }
 
 func reply[T any](answer func(r *http.Request, volumeID string) (T, error)) http.HandlerFunc {

@@ -11,25 +11,17 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 
 	"github.com/claimcheck/claimcheck/driver/inspect"
+	"github.com/claimcheck/claimcheck/driver/internal/inspection/inspectiontest"
 	"github.com/claimcheck/claimcheck/driver/internal/store"
 )
-
-// behindProxy serves the handler where an API server would.
-func behindProxy(t *testing.T, handler http.Handler) *inspect.Client {
-	server := httptest.NewServer(http.StripPrefix("/api/v1/namespaces/claimcheck-system/services/claimcheck-controller:inspect/proxy", handler))
-	t.Cleanup(server.Close)
-	return inspect.NewClient(kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL, QPS: -1}))
-}
 
 func TestClientSeesTheStore(t *testing.T) {
 	g, ctx := NewWithT(t), t.Context()
 	s, err := store.Open(ctx, t.TempDir())
 	g.Expect(err).NotTo(HaveOccurred())
-	client := behindProxy(t, Handler(s))
+	client := inspectiontest.Client(t, Handler(s, inspectiontest.Key))
 	volume := &store.Volume{ID: s.IDFor("v"), CapacityBytes: 100, AttachedTo: []string{"worker"}}
 	id := volume.ID.String()
 
@@ -62,10 +54,20 @@ func TestClientSeesTheStore(t *testing.T) {
 
 func TestOnlyTheDriverCanSayAbsent(t *testing.T) {
 	for _, code := range []int{http.StatusNotFound, http.StatusServiceUnavailable, http.StatusOK} {
-		client := behindProxy(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		client := inspectiontest.Client(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.WriteHeader(code)
 			_, _ = io.WriteString(w, "{}")
 		}))
 		NewWithT(t).Expect(client.Volume(t.Context(), "v")).Error().To(HaveOccurred(), "status %d", code)
+	}
+}
+
+func TestNothingIsAnsweredWithoutTheKey(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(inspectiontest.Client(t, Handler(nil, "another")).Volumes(t.Context())).Error().To(MatchError(ContainSubstring("only for those")))
+	for _, key := range []string{"", "some"} {
+		answer := httptest.NewRecorder()
+		Handler(nil, key).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/volumes", nil))
+		g.Expect(answer.Code).To(Equal(http.StatusForbidden))
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/claimcheck/claimcheck/driver/internal/inspection/inspectiontest"
 	"github.com/claimcheck/claimcheck/driver/internal/store"
 )
 
@@ -17,7 +18,7 @@ func TestClientSeesSnapshotsAndZones(t *testing.T) {
 	g, ctx := NewWithT(t), t.Context()
 	s, err := store.Open(ctx, t.TempDir())
 	g.Expect(err).NotTo(HaveOccurred())
-	client := behindProxy(t, Handler(s))
+	client := inspectiontest.Client(t, Handler(s, inspectiontest.Key))
 	volume, id := &store.Volume{ID: s.IDFor("v"), Name: "v", Zone: "east", CapacityBytes: 100}, s.SnapshotIDFor("s")
 	g.Expect(errors.Join(s.Put(volume), s.SizeImage(volume))).To(Succeed())
 	g.Expect(client.Volume(ctx, volume.ID.String())).To(And(HaveField("Name", "v"), HaveField("Zone", "east")))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/driver/inspect"
 	"github.com/claimcheck/claimcheck/driver/internal/alias"
+	"github.com/claimcheck/claimcheck/internal/redact"
 )
 
 // describe copies into the call whichever of its fields the request has.
@@ -54,7 +55,10 @@ func describeCapability(call *inspect.Call, capability *csi.VolumeCapability) {
 	case capability.GetBlock() != nil:
 		call.AccessType = "block"
 	case capability.GetMount() != nil:
-		call.AccessType, call.MountFlags = "mount", capability.GetMount().GetMountFlags()
+		call.AccessType = "mount"
+		for _, flag := range capability.GetMount().GetMountFlags() {
+			call.MountFlags = append(call.MountFlags, redact.Text(flag))
+		}
 	}
 	if mode := capability.GetAccessMode(); mode != nil {
 		call.AccessMode = mode.GetMode().String()

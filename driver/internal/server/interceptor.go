@@ -16,10 +16,11 @@ import (
 
 	"github.com/claimcheck/claimcheck/driver/inspect"
 	"github.com/claimcheck/claimcheck/driver/internal/alias"
+	"github.com/claimcheck/claimcheck/internal/redact"
 )
 
 // intercept delays, logs and records each call that concerns a volume, without the values of its
-// secrets.
+// secrets, or credentials among its parameters and mount options.
 func (s Server) intercept(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
 	started := time.Now()
 	call := inspect.Call{Driver: s.Driver, Method: path.Base(info.FullMethod)}
@@ -42,7 +43,7 @@ func (s Server) intercept(ctx context.Context, request any, info *grpc.UnaryServ
 		}
 	}
 	outcome := status.Convert(err)
-	call.Time, call.Took, call.Code, call.Message = time.Now(), time.Since(started), outcome.Code().String(), outcome.Message()
+	call.Time, call.Took, call.Code, call.Message = time.Now(), time.Since(started), outcome.Code().String(), redact.Text(outcome.Message())
 
 	level := slog.LevelDebug
 	// The kubelet asks for statistics for as long as a volume is mounted.
@@ -58,7 +59,7 @@ func (s Server) intercept(ctx context.Context, request any, info *grpc.UnaryServ
 	}
 	if s.Log.Enabled(ctx, level) {
 		s.Log.Log(ctx, level, call.Method, "volume", call.VolumeID, "code", call.Code, "message", call.Message,
-			"took", call.Took, "request", protosanitizer.StripSecrets(request).String())
+			"took", call.Took, "request", redact.Text(protosanitizer.StripSecrets(request).String()))
 	}
 	return response, err
 }

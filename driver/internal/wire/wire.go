@@ -9,6 +9,14 @@ const (
 	Port    = "inspect"
 )
 
+// Every request has the key in a header. The client reads it from a Secret, and the controller from its environment.
+const (
+	KeyHeader   = "X-Claimcheck-Key"
+	KeySecret   = "claimcheck-inspection"
+	KeyField    = "key"
+	KeyVariable = "INSPECTION_KEY"
+)
+
 // Each path is a single segment, and the volume goes in the query, so that no proxy rewrites an ID.
 const (
 	Calls    = "calls"
