@@ -4,6 +4,7 @@ package test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,4 +55,17 @@ func TestAKeptClusterStaysUntilItIsRemoved(t *testing.T) {
 	removal, _, _ := strings.Cut(rest, "\n")
 	defer func() { claimcheck(t, strings.Fields(removal)...).exits(0) }()
 	g.Expect(claimcheck(t, "clean").exits(0)).To(testkit.Say("it was kept", "0 leftovers removed"))
+}
+
+func TestCleanRemovesTheVolumesOfNodesThatACrashHasTaken(t *testing.T) {
+	leavesNothing(t)
+	nodes := func() []string {
+		return strings.Fields(tool(t, "docker", "ps", "--quiet", "--filter=label=io.x-k8s.kind.cluster"))
+	}
+	before := nodes()
+	run := claimcheck(t, "run", "--spec=reclaim/csi-delete")
+	run.runsUntil(func() bool { return len(nodes()) == len(before)+2 })
+	run.kill()
+	tool(t, append([]string{"docker", "rm", "--force"}, slices.DeleteFunc(nodes(), func(id string) bool { return slices.Contains(before, id) })...)...)
+	NewWithT(t).Expect(claimcheck(t, "clean").exits(0)).To(ContainSubstring("1 leftover removed"))
 }

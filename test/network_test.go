@@ -30,7 +30,17 @@ const outside = "203.0.113.2"
 // serveIn answers HTTP in another network namespace.
 func serveIn(t *testing.T, namespace, address string, handler http.HandlerFunc) {
 	t.Helper()
-	var listener net.Listener
+	server, listener := &http.Server{Handler: handler}, listenIn(t, namespace, address)
+	go func() { _ = server.Serve(listener) }()
+	t.Cleanup(func() { _ = server.Close() })
+}
+
+func networkOf(t *testing.T, node string) string {
+	return "/proc/" + tool(t, "docker", "inspect", "--format={{.State.Pid}}", node) + "/ns/net"
+}
+
+func listenIn(t *testing.T, namespace, address string) (listener net.Listener) {
+	t.Helper()
 	failed := make(chan error)
 	go func() {
 		// Never unlocked, so that the thread ends with this function.
@@ -43,9 +53,7 @@ func serveIn(t *testing.T, namespace, address string, handler http.HandlerFunc) 
 		failed <- err
 	}()
 	NewWithT(t).Expect(<-failed).To(Succeed())
-	server := &http.Server{Handler: handler}
-	go func() { _ = server.Serve(listener) }()
-	t.Cleanup(func() { _ = server.Close() })
+	return listener
 }
 
 func newNamespace(t *testing.T) (path string) {

@@ -64,6 +64,17 @@ func TestOwnCluster(t *testing.T) {
 		{"a backport", testBackport},
 		{"a private registry", testPrivateRegistry},
 		{"another module's suite", testAnotherModule},
+		{"the runbook", testRunbook},
+		{"clean and a look-alike", testCleanLeavesALookAlike},
+		{"an unsafe class", testAClassIsTriedBeforeItDeletes},
+		{"a stalled run", testAStalledRunOfAnotherMachine},
+		{"a command is shown", testACommandIsShownBeforeItRuns},
+		{"secrets", testNoSecretGetsOut},
+		{"inspection from a pod", testAPodCannotInspectTheDriver},
+		{"a webhook", testAWebhookDenies},
+		{"a quota", testAQuotaDenies},
+		{"a drain", testAPodIsDrained},
+		{"short outages", testShortOutagesAreRiddenOut},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Cleanup(func() { NewWithT(t).Expect(c.contents(t)).To(ConsistOf(before)) })
@@ -106,11 +117,14 @@ func testLookingChangesNothing(t *testing.T, c cluster) {
 	g.Expect(os.ReadDir(dry.cmd.Dir)).To(BeEmpty())
 }
 
-func testTwoRunsWithTheShippedRole(t *testing.T, c cluster) {
-	g := NewWithT(t)
+func (c cluster) withShippedRole(t *testing.T) cluster {
 	c.apply(t, tool(t, binary, "rbac"), `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: claimcheck},
   roleRef: {kind: ClusterRole, name: claimcheck}, subjects: [{kind: ServiceAccount, namespace: default, name: gate}]}`)
-	limited := c.loggedInAs(t, "gate")
+	return c.loggedInAs(t, "gate")
+}
+
+func testTwoRunsWithTheShippedRole(t *testing.T, c cluster) {
+	g, limited := NewWithT(t), c.withShippedRole(t)
 	full := limited.run(t, referenceClass, "--allow-disruptive", "--label-filter=core")
 	// These use the role's four optional rules.
 	optional := limited.run(t, referenceClass, "--spec=snapshot/deletion-policy,statefulset/scale-keeps-claims,metrics/kubelet-volume-stats,api/removed-cluster-roles")
@@ -180,4 +194,7 @@ func testAnotherModule(t *testing.T, c cluster) {
 	g.Expect(testkit.ErrorOf(proc.Output(exec.Command(example[0], example[1:]...)))).To(testkit.FailSaying("no cluster was named"))
 	t.Setenv("CLAIMCHECK_KUBECONFIG", c.kubeconfig)
 	g.Expect(tool(t, append(example, "-ginkgo.focus=acme/|first-run-creates-claim")...)).To(ContainSubstring("2 Passed"))
+	t.Setenv("CLAIMCHECK_DRIVER_CONFIG", testkit.Write(t, t.TempDir(), "driver.yaml", noInspection))
+	unsupported := append(example, "-ginkgo.focus=statefulset/mount-status")
+	g.Expect(testkit.ErrorOf(proc.Output(exec.Command(unsupported[0], unsupported[1:]...)))).To(testkit.FailSaying("no spec was executed"))
 }

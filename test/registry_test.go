@@ -12,7 +12,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/registry"
@@ -110,11 +112,18 @@ func testPrivateRegistry(t *testing.T, c cluster) {
 	archive := filepath.Join(t.TempDir(), "workload.tar")
 	tool(t, "sh", "-c", `docker exec "$0" ctr --namespace=k8s.io images export - "$1" >"$2"`, c.nodes()[0], workload, archive)
 	push(t, archive, workload, stock.From(mirror, stock.Workload))
+	var failedFirst atomic.Pointer[time.Time]
 	for _, node := range c.nodes() {
-		serveIn(t, "/proc/"+tool(t, "docker", "inspect", "--format={{.State.Pid}}", node)+"/ns/net", "127.0.0.1:5000", func(w http.ResponseWriter, r *http.Request) {
+		serveIn(t, networkOf(t, node), "127.0.0.1:5000", func(w http.ResponseWriter, r *http.Request) {
 			if _, given, _ := r.BasicAuth(); given != password {
 				w.Header().Set("WWW-Authenticate", `Basic realm="mirror"`)
 				w.WriteHeader(http.StatusUnauthorized)
+				return
+			}
+			// The first pull with the right password fails too, and has to be ridden out.
+			failedFirst.CompareAndSwap(nil, new(time.Now()))
+			if time.Since(*failedFirst.Load()) < 5*time.Second {
+				http.NotFound(w, r)
 				return
 			}
 			open.ServeHTTP(w, r)
@@ -124,6 +133,6 @@ func testPrivateRegistry(t *testing.T, c cluster) {
   stringData: {.dockerconfigjson: '{"auths": {%q: {"auth": %q}}}'}}`, inNodes, base64.StdEncoding.EncodeToString([]byte("gate:"+password))))
 
 	foreign, flags := c.asVendors(t, c.description(t).Kubernetes), []string{referenceClass, "--image-registry", inNodes, "--spec", id}
-	g.Expect(foreign.run(t, flags...).specs(2)).To(have(id, results.NotRun, "--image-pull-secret"))
+	g.Expect(foreign.run(t, append(flags, "--timeout-scale=0.3")...).specs(2)).To(have(id, results.NotRun, "--image-pull-secret"))
 	g.Expect(foreign.run(t, append(flags, "--image-pull-secret=default/mirror")...).specs(0)).To(HaveEach(be(results.Passed)))
 }

@@ -3,19 +3,23 @@ package main
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/claimcheck/claimcheck/internal/engine"
 	"github.com/claimcheck/claimcheck/internal/leftovers"
 	"github.com/claimcheck/claimcheck/internal/progress"
+	"github.com/claimcheck/claimcheck/internal/redact"
 	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/space"
 	"github.com/claimcheck/claimcheck/internal/target"
 )
 
 type cleanOptions struct {
-	settings target.Settings
-	dryRun   bool
+	settings  target.Settings
+	deadAfter time.Duration
+	dryRun    bool
 }
 
 func newCleanCommand() *cobra.Command {
@@ -30,6 +34,7 @@ Exit status: 0 if all that was found is gone, 2 if not.`,
 	}
 	addClusterFlags(cmd, &o.settings, "also look in the cluster of this `file`")
 	addScaleFlag(cmd, &o.settings)
+	cmd.Flags().DurationVar(&o.deadAfter, "dead-after", space.Silence, "take a run on another machine for dead after this long without its heartbeat")
 	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "only show the leftovers")
 	return cmd
 }
@@ -39,6 +44,12 @@ func (o *cleanOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	if o.deadAfter < space.ShortestSilence {
+		return fmt.Errorf("--dead-after is %s, for which a live run may be silent; give %s or more", o.deadAfter, space.ShortestSilence)
+	}
+	if !cmd.Flags().Changed("dead-after") {
+		o.deadAfter = max(options.Scale, 1).Of(o.deadAfter)
+	}
 	log := progress.New(cmd.ErrOrStderr())
 	ctx, stop := untilInterrupted(cmd.Context(), log)
 	defer stop()
@@ -46,7 +57,7 @@ func (o *cleanOptions) run(cmd *cobra.Command) error {
 	var found []leftovers.Item
 	inCluster := cmd.Flags().Changed("kubeconfig")
 	if inCluster {
-		if found, err = leftovers.InCluster(ctx, options, log); err != nil {
+		if found, err = leftovers.InCluster(ctx, options, o.deadAfter, log); err != nil {
 			return err
 		}
 	}
@@ -60,7 +71,7 @@ func (o *cleanOptions) run(cmd *cobra.Command) error {
 		return fmt.Errorf("%w\nTo clean a cluster of your own, name it with --kubeconfig", err)
 	}
 
-	say := func(text string) { _, _ = fmt.Fprintln(cmd.OutOrStdout(), progress.Printable(text)) }
+	say := func(text string) { _, _ = fmt.Fprintln(cmd.OutOrStdout(), progress.Printable(redact.Text(text))) }
 	for _, item := range found {
 		say(item.String())
 	}

@@ -8,19 +8,27 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/catalog"
 	"github.com/claimcheck/claimcheck/internal/plan"
+	"github.com/claimcheck/claimcheck/internal/redact"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/runner"
 )
 
-func printPlan(out io.Writer, job runner.Job) error {
+// printPlan starts with the notice, if there is one.
+func printPlan(out io.Writer, job runner.Job, notice string) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	say := func(text string) { _, _ = fmt.Fprintln(table, text) }
 	existing, isExisting := job.Clusters.(runner.Existing)
+	if notice != "" {
+		say(notice)
+	}
 	for _, node := range job.Nodes {
 		if isExisting {
 			say("Assumed:")
 			for _, assumption := range existing.Target.Assumptions {
-				say("  " + results.Printable(assumption))
+				say("  " + results.Printable(redact.Text(assumption)))
+			}
+			if !existing.Target.ClassTried {
+				say("Before any other spec, " + catalog.TrialID + " would make sure that the class is safe.")
 			}
 			say("Plan for context " + results.Printable(existing.Target.Context) + ":")
 		} else {

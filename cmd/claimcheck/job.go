@@ -97,6 +97,14 @@ func (f *jobFlags) run(cmd *cobra.Command, complete func(context.Context, *runne
 	}
 	ctx, stop := untilInterrupted(cmd.Context(), job.Log)
 	defer stop()
+	if !f.dryRun {
+		if err := runner.CheckReportDir(f.reportDir); err != nil {
+			return err
+		}
+		if notice := options.CommandNotice(); notice != "" {
+			job.Log.Announce(notice)
+		}
+	}
 	if err := complete(ctx, &job, options); err != nil {
 		return err
 	}
@@ -105,7 +113,7 @@ func (f *jobFlags) run(cmd *cobra.Command, complete func(context.Context, *runne
 		job.Procs = procsFor(kind.Images.Engine.NCPU)
 	}
 	if f.dryRun {
-		return printPlan(cmd.OutOrStdout(), job)
+		return printPlan(cmd.OutOrStdout(), job, options.CommandNotice())
 	}
 	file, err := job.Run(ctx)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/buildinfo"
 	"github.com/claimcheck/claimcheck/internal/progress"
+	"github.com/claimcheck/claimcheck/internal/redact"
 	"github.com/claimcheck/claimcheck/internal/results"
 	_ "github.com/claimcheck/claimcheck/suites"
 )
@@ -39,7 +40,7 @@ func execute(args []string, stdout, stderr io.Writer) int {
 	case errors.As(err, &status):
 		return int(status)
 	}
-	_, _ = fmt.Fprintln(stderr, "claimcheck:", progress.Printable(err.Error()))
+	_, _ = fmt.Fprintln(stderr, "claimcheck:", progress.Printable(redact.Text(err.Error())))
 	return results.NoVerdict.ExitCode()
 }
 

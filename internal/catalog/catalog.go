@@ -12,6 +12,9 @@ import (
 // EvidenceDirVariable names the folder for a failed spec's evidence, under claimcheck and under `go test` alike.
 const EvidenceDirVariable = "CLAIMCHECK_EVIDENCE_DIR"
 
+// TrialID is the spec that has to pass before any other may delete a volume of the target's class.
+const TrialID = "class/volumes-are-new"
+
 // The names of the Ginkgo report entries through which a spec says more than pass or fail.
 const (
 	ObservedEntry   = "observed"
@@ -19,7 +22,11 @@ const (
 	KnownIssueEntry = "known issue"
 	// UnsupportedEntry is for a lack that shows only once the spec runs.
 	UnsupportedEntry = "unsupported"
-	// A spec with the first of these and not the second has left something.
+	// DisturbedEntry lists what, other than storage, may have caused the spec's failure.
+	DisturbedEntry = "no verdict, since the cluster was disturbed"
+	// FootnoteEntry is for what the reader of a failure has to know as well.
+	FootnoteEntry = "footnote"
+	// A spec with more of the first of these than of the second has left something.
 	CleanUpDueEntry  = "clean-up due"
 	CleanUpDoneEntry = "clean-up done"
 )

@@ -119,15 +119,21 @@ func (c Cluster) boot(ctx context.Context, options Options) error {
 	if err := presence.Mark(c.mark()); err != nil {
 		return fmt.Errorf("%w: %w", ErrExists, err)
 	}
-	store, err := c.createNetworkAndStore(ctx, options.Open)
+	// A creation that was cut short could finish after Down has looked.
+	uninterrupted := context.WithoutCancel(ctx)
+	err := c.createNetwork(uninterrupted, options.Open)
 	if errors.Is(err, ErrExists) {
 		c.Keep()
 	}
 	if err != nil {
 		return err
 	}
+	disks, err := c.createDisks(uninterrupted, options.Images.Node)
+	if err != nil {
+		return err
+	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return c.runKind(ctx, options, store) })
+	group.Go(func() error { return c.runKind(ctx, options, disks) })
 	group.Go(func() error { return c.furnishNodes(ctx, options) })
 	return group.Wait()
 }

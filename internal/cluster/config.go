@@ -33,7 +33,7 @@ func (c Cluster) zones() (map[string]string, error) {
 	return zones, nil
 }
 
-func (c Cluster) kindConfig(options Options, store string) ([]byte, error) {
+func (c Cluster) kindConfig(options Options, disks diskPaths) ([]byte, error) {
 	config, err := readConfig("cluster.yaml")
 	if err != nil {
 		return nil, err
@@ -50,7 +50,7 @@ func (c Cluster) kindConfig(options Options, store string) ([]byte, error) {
 	config.FeatureGates = profile.Gates(options.Version)
 	for i := range config.Nodes {
 		config.Nodes[i].Image = options.Images.Node
-		config.Nodes[i].ExtraMounts = []v1alpha4.Mount{{HostPath: store, ContainerPath: driver.StorePath}}
+		config.Nodes[i].ExtraMounts = []v1alpha4.Mount{{HostPath: disks.store, ContainerPath: driver.StorePath}, {HostPath: disks.vars[i], ContainerPath: "/var"}}
 		if profile.StandIns {
 			config.Nodes[i].Labels = nil
 		}

@@ -64,13 +64,13 @@ func (c Cluster) installDriver(ctx context.Context, client *kube.Client, options
 	})
 }
 
-func checkPodsReady(ctx context.Context, client *kube.Client, namespace string) error {
+func checkPodsReady(ctx context.Context, client *kube.Client, namespace string, giveUpPulling time.Time) error {
 	pods, err := client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
 	}
 	for _, pod := range pods.Items {
-		if missing := kube.MissingImage(&pod); missing != "" {
+		if missing := kube.MissingImage(&pod); missing != "" && time.Now().After(giveUpPulling) {
 			return poll.Hopeless{Err: fmt.Errorf("%s\nPull or build it on this machine, and give it with --load-image; its imagePullPolicy must not be Always", missing)}
 		}
 		if !kube.PodReady(&pod) && pod.Status.Phase != corev1.PodSucceeded {
@@ -88,7 +88,7 @@ func (c Cluster) AwaitSystemPods(ctx context.Context, limit time.Duration) error
 	}
 	ctx, cancel := poll.Within(ctx, limit)
 	defer cancel()
-	return poll.Until(ctx, "the pods of kube-system", func() error { return checkPodsReady(ctx, client, metav1.NamespaceSystem) })
+	return poll.Until(ctx, "the pods of kube-system", func() error { return checkPodsReady(ctx, client, metav1.NamespaceSystem, time.Time{}) })
 }
 
 // describe asks the cluster and its nodes, since the engine may not share this machine's kernel.

@@ -21,8 +21,8 @@ const KindCommand = "kind-create"
 
 // runKind calls kind in a child process. kind cannot cancel a creation, and it
 // takes its network and proxies from variables that a whole process shares.
-func (c Cluster) runKind(ctx context.Context, options Options, store string) error {
-	config, err := c.kindConfig(options, store)
+func (c Cluster) runKind(ctx context.Context, options Options, disks diskPaths) error {
+	config, err := c.kindConfig(options, disks)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -69,7 +70,7 @@ func CheckReference(ctx context.Context, client *kube.Client, nodes []string, na
 			}
 		}
 	}
-	if err := checkPodsReady(ctx, client, driver.Namespace); err != nil {
+	if err := checkPodsReady(ctx, client, driver.Namespace, time.Time{}); err != nil {
 		return err
 	}
 	_, err := inspect.NewClient(client).Volumes(ctx)

@@ -9,12 +9,15 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/claimcheck/claimcheck/driver"
 	"github.com/claimcheck/claimcheck/internal/engine"
 	"github.com/claimcheck/claimcheck/internal/kube"
 )
 
 const (
-	// ownerLabel marks the network and the store. It is the proof that a cluster is claimcheck's.
+	// ownerLabel marks the network, the volumes and their holders. It is the proof that a cluster is claimcheck's.
 	ownerLabel = "io.claimcheck.cluster"
 	kindLabel  = "io.x-k8s.kind.cluster"
 
@@ -23,7 +26,7 @@ const (
 )
 
 // holdings is what the engine has under a cluster's name.
-type holdings struct{ containers, networks, volumes []string }
+type holdings struct{ containers, holders, networks, volumes []string }
 
 func (h holdings) owned() bool { return len(h.networks)+len(h.volumes) > 0 }
 
@@ -35,7 +38,8 @@ func (c Cluster) holdings(ctx context.Context) (holdings, error) {
 		return strings.Fields(out)
 	}
 	found := holdings{
-		containers: list(kindLabel, "ps", "--all", "--format={{.Names}}"),
+		containers: list(kindLabel, "ps", "--all", "--quiet"),
+		holders:    list(ownerLabel, "ps", "--all", "--quiet"),
 		networks:   list(ownerLabel, "network", "ls", "--quiet"),
 		volumes:    list(ownerLabel, "volume", "ls", "--quiet"),
 	}
@@ -62,24 +66,49 @@ func (c Cluster) CheckNameIsFree(ctx context.Context) error {
 	return nil
 }
 
-// createNetworkAndStore returns the store's path on the engine's machine.
-func (c Cluster) createNetworkAndStore(ctx context.Context, open bool) (string, error) {
-	// A creation that was cut short could finish after Down has looked.
-	ctx = context.WithoutCancel(ctx)
-	label := "--label=" + ownerLabel + "=" + c.Name
+func (c Cluster) label() string { return "--label=" + ownerLabel + "=" + c.Name }
+
+func (c Cluster) createNetwork(ctx context.Context, open bool) error {
 	// Not --internal, which would also cut off the API server's port. The nodes seal themselves.
-	if _, err := engine.Docker(ctx, "network", "create", label, "--opt=com.docker.network.bridge.enable_ip_masquerade="+strconv.FormatBool(open), c.Name); err != nil {
-		if strings.Contains(err.Error(), "already exists") {
-			return "", fmt.Errorf("%w, or a Docker network does; choose another --name", ErrExists)
-		}
-		return "", err
+	_, err := engine.Docker(ctx, "network", "create", c.label(), "--opt=com.docker.network.bridge.enable_ip_masquerade="+strconv.FormatBool(open), c.Name)
+	if err != nil && strings.Contains(err.Error(), "already exists") {
+		return fmt.Errorf("%w, or a Docker network does; choose another --name", ErrExists)
 	}
-	// A volume, not a folder of the user's: the engine can remove what root wrote there.
-	store, err := engine.Docker(ctx, "volume", "create", label)
-	if err != nil {
-		return "", err
+	return err
+}
+
+// diskPaths are those of a cluster's volumes on the engine's machine.
+type diskPaths struct {
+	store string
+	// vars has each node's /var.
+	vars []string
+}
+
+// createDisks makes volumes, and not folders of the user's, since the engine can remove what root wrote there.
+// kind would give each node an unlabelled one, which nothing could trace if a crash took the node's container.
+func (c Cluster) createDisks(ctx context.Context, nodeImage string) (diskPaths, error) {
+	made := diskPaths{vars: make([]string, len(c.nodes()))}
+	var group errgroup.Group
+	create := func(path *string, mountPoint string) {
+		group.Go(func() error {
+			volume, err := engine.Docker(ctx, "volume", "create", c.label())
+			if err != nil {
+				return err
+			}
+			// This never runs. Creating it fills the volume from the image, and keeps `docker volume prune` from taking that for unused.
+			if _, err := engine.Docker(ctx, "create", c.label(), "--network=none", "--volume="+volume+":"+mountPoint, "--", nodeImage); err != nil {
+				return err
+			}
+			*path, err = engine.Docker(ctx, "volume", "inspect", "--format={{.Mountpoint}}", volume)
+			return err
+		})
 	}
-	return engine.Docker(ctx, "volume", "inspect", "--format={{.Mountpoint}}", store)
+	create(&made.store, driver.StorePath)
+	for i := range made.vars {
+		create(&made.vars[i], "/var")
+	}
+	err := group.Wait()
+	return made, err
 }
 
 // Down removes the cluster with its mounts and loop devices. It goes on after
@@ -101,7 +130,9 @@ func (c Cluster) Down(ctx context.Context) error {
 		}
 		for _, removal := range []struct{ command, names []string }{
 			{[]string{"rm", "--force", "--volumes"}, found.containers},
-			{[]string{"volume", "rm"}, found.volumes},
+			{[]string{"rm", "--volumes"}, found.holders},
+			// With --force, one that has gone with its holder is no error.
+			{[]string{"volume", "rm", "--force"}, found.volumes},
 			// Last, since Names finds a cluster by it.
 			{[]string{"network", "rm"}, found.networks},
 		} {

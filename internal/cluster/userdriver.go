@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -109,6 +110,9 @@ func (d *Driver) add(path string) error {
 	}
 	manifest := Manifest{path, text}
 	objects, err := manifest.objects()
+	for _, object := range objects {
+		object.learnCredentials()
+	}
 	d.Manifests, d.Key, d.objects = append(d.Manifests, manifest), cache.Key(d.Key, string(text)), d.objects+len(objects)
 	return err
 }
@@ -124,8 +128,13 @@ func (c Cluster) installUsers(ctx context.Context, client *kube.Client, options 
 	if err := c.apply(ctx, options.Driver.Manifests); err != nil {
 		return err
 	}
+	// Behind the seal, no second attempt at a pull could do better.
+	giveUpPulling := time.Now()
+	if options.Open {
+		giveUpPulling = giveUpPulling.Add(c.limit(2 * kube.PullPatience))
+	}
 	return poll.Until(ctx, "the installed driver", func() error {
-		if err := checkPodsReady(ctx, client, metav1.NamespaceAll); err != nil {
+		if err := checkPodsReady(ctx, client, metav1.NamespaceAll, giveUpPulling); err != nil {
 			return err
 		}
 		return errors.Join(checkRolledOut(ctx, client), checkRegistered(ctx, client))

@@ -29,6 +29,11 @@ func DockerWithInput(ctx context.Context, input io.Reader, args ...string) (stri
 	return proc.Output(cmd)
 }
 
+// Refused reports whether the engine itself failed a command, as for a container that is paused or gone.
+func Refused(err error) bool {
+	return err != nil && (strings.Contains(err.Error(), "Error response from daemon") || strings.Contains(err.Error(), "Cannot connect to the Docker daemon"))
+}
+
 // HasImage reports whether the engine holds the image.
 func HasImage(ctx context.Context, reference string) bool {
 	_, err := Docker(ctx, "image", "inspect", "--format={{.Id}}", "--", reference)

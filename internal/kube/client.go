@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/transport"
 	"sigs.k8s.io/e2e-framework/klient/k8s/resources"
 )
 
@@ -37,7 +38,7 @@ type Client struct {
 }
 
 // Connect reads exactly the given kubeconfig, and never falls back to the user's own. An empty context is the file's current one.
-func Connect(kubeconfig, contextName string) (*Client, error) {
+func Connect(kubeconfig, contextName string, wrappers ...transport.WrapperFunc) (*Client, error) {
 	if kubeconfig == "" {
 		return nil, errors.New("no kubeconfig was given; name one with --kubeconfig")
 	}
@@ -58,6 +59,7 @@ func Connect(kubeconfig, contextName string) (*Client, error) {
 		return nil, fmt.Errorf("the kubeconfig %s: %w", kubeconfig, err)
 	}
 	client.config = config
+	config.Wrap(transport.Wrappers(wrappers...))
 	config.QPS, config.Burst = 100, 200
 	// Specs use deprecated fields on purpose, such as the Recycle policy.
 	config.WarningHandler = rest.NoWarnings{}

@@ -26,6 +26,9 @@ const longestStatusLine = 32
 
 var statusLine = regexp.MustCompile(`\nclaimcheck-exit-status (\d+)\n$`)
 
+// containerEnded is how a command ends without its status when the connection is sound.
+var containerEnded = regexp.MustCompile(`exit code|not found|not running|CONTAINER_EXITED|completed pod|stopped (state|container)|OCI runtime`)
+
 // transcript is the output of a command under untilHeard.
 type transcript struct {
 	text  []byte
@@ -41,8 +44,10 @@ func (t *transcript) Write(part []byte) (int, error) {
 
 func (t *transcript) result(stderr string, streamErr error) (string, error) {
 	switch status := statusLine.FindSubmatch(t.text); {
-	case status == nil && streamErr != nil:
+	case status == nil && streamErr != nil && containerEnded.MatchString(streamErr.Error()):
 		return "", fmt.Errorf("%w\n%s", streamErr, stderr)
+	case status == nil && streamErr != nil:
+		return "", fmt.Errorf("%w: %w", ErrStreamLost, streamErr)
 	case status == nil:
 		return "", ErrStreamLost
 	case string(status[1]) != "0":

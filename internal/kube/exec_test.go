@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"errors"
 	"os/exec"
 	"testing"
 
@@ -30,5 +31,15 @@ func TestOutputThatBreaksOffAnywhereIsNoSuccess(t *testing.T) {
 	whole := transcribe(t, "echo a").text
 	for length := range whole {
 		NewWithT(t).Expect(testkit.ErrorOf((&transcript{text: whole[:length]}).result("", nil))).To(MatchError(ErrStreamLost))
+	}
+}
+
+func TestABrokenConnectionIsToldFromAContainerThatEnded(t *testing.T) {
+	for message, lost := range map[string]bool{
+		"EOF": true, "error dialing backend: no route to host": true,
+		"command terminated with exit code 137": false, `unable to upgrade connection: container not found ("main")`: false,
+	} {
+		_, err := (&transcript{}).result("", errors.New(message))
+		NewWithT(t).Expect(errors.Is(err, ErrStreamLost)).To(Equal(lost), message)
 	}
 }

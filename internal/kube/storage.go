@@ -3,7 +3,9 @@ package kube
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 )
 
 // BindsLate reports whether a claim of the class gets its volume only once a pod uses it.
@@ -18,3 +20,29 @@ func HasDriver(node *storagev1.CSINode, name string) bool {
 
 // FilesystemParameter is the key with which a class names its volumes' filesystem.
 const FilesystemParameter = "csi.storage.k8s.io/fstype"
+
+// SelectedNode is the annotation with which the scheduler asks for the volume of a claim that binds late.
+const SelectedNode = "volume.kubernetes.io/selected-node"
+
+// Storage says where a volume's data is, as far as that takes few words.
+func Storage(volume *corev1.PersistentVolume) string {
+	switch source := volume.Spec; {
+	case source.CSI != nil:
+		return "the driver's volume " + source.CSI.VolumeHandle
+	case source.NFS != nil:
+		return "the export " + source.NFS.Server + ":" + source.NFS.Path
+	case source.HostPath != nil:
+		return "a node's folder " + source.HostPath.Path
+	case source.Local != nil:
+		return "a node's path " + source.Local.Path
+	}
+	return "the storage of volume " + volume.Name
+}
+
+// SameStorage reports whether two volumes name the same storage. They may share some although they do not.
+func SameStorage(a, b *corev1.PersistentVolume) bool {
+	if x, y := a.Spec.CSI, b.Spec.CSI; x != nil && y != nil {
+		return x.Driver == y.Driver && x.VolumeHandle == y.VolumeHandle
+	}
+	return equality.Semantic.DeepEqual(a.Spec.PersistentVolumeSource, b.Spec.PersistentVolumeSource)
+}

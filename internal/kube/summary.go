@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -87,6 +88,9 @@ func MissingImage(pod *corev1.Pod) string {
 	}
 	return ""
 }
+
+// PullPatience covers a kubelet's first three attempts to pull an image.
+const PullPatience = 50 * time.Second
 
 // TakesPods reports whether the specs' pods can be scheduled on a node.
 func TakesPods(node corev1.Node) bool {

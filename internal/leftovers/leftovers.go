@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/claimcheck/claimcheck/internal/cache"
 	"github.com/claimcheck/claimcheck/internal/cluster"
@@ -62,8 +63,8 @@ func InEngine(ctx context.Context, log progress.Log) ([]Item, error) {
 	return found, nil
 }
 
-// InCluster finds the specs' namespaces, with their volumes and classes.
-func InCluster(ctx context.Context, options target.Options, log progress.Log) ([]Item, error) {
+// InCluster finds the specs' namespaces, with their volumes and classes. A run on another machine counts as dead after that silence.
+func InCluster(ctx context.Context, options target.Options, silence time.Duration, log progress.Log) ([]Item, error) {
 	client, err := options.Connect(ctx)
 	if err != nil {
 		return nil, err
@@ -72,32 +73,36 @@ func InCluster(ctx context.Context, options target.Options, log progress.Log) ([
 	if err != nil {
 		return nil, err
 	}
-	stretch := max(options.Scale, 1).Of
-	if slices.ContainsFunc(spaces, func(s space.Found) bool { return s.State == presence.Unmarked }) {
-		silence := stretch(space.Silence)
-		if err := log.Step(fmt.Sprintf("listening up to %s for the heartbeat of runs on other machines", silence),
-			func() error { return space.Listen(ctx, spaces, silence) }); err != nil {
-			return nil, err
-		}
-	}
 	var found []Item
 	for _, s := range spaces {
-		removal := space.Removal{Space: s.Space, Wait: stretch(space.RemovalWait)}
+		removal := space.Removal{Space: s.Space, Wait: max(options.Scale, 1).Of(space.RemovalWait)}
 		item := Item{name: "namespace " + s.Name, remove: func(ctx context.Context) error {
 			defer log.Show("removing " + s.Name)()
+			if err := s.Reclaim(ctx); err != nil {
+				return err
+			}
 			if err := removal.Empty(ctx); err != nil {
 				return err
 			}
 			return removal.Finish(ctx, true)
 		}}
-		if s.State == presence.Alive {
+		switch {
+		case s.State == presence.Alive:
 			item.spared = inUse
-		} else if item.holds, err = s.Inventory(ctx); err != nil {
-			return nil, err
+		case s.State == presence.Unmarked && s.Silent < silence:
+			item.spared = fmt.Sprintf("a run elsewhere was heard %s ago, and counts as dead after %s; --dead-after shortens that", s.Silent, silence)
+		default:
+			if item.holds, err = s.Inventory(ctx); err != nil {
+				return nil, err
+			}
 		}
 		found = append(found, item)
 	}
-	return found, nil
+	unproven, err := space.Unproven(ctx, client, spaces)
+	for _, name := range unproven {
+		found = append(found, Item{name: name, spared: "it looks like claimcheck's, and nothing proves that it is"})
+	}
+	return found, err
 }
 
 // Count is the number of items that Remove would remove.

@@ -13,6 +13,8 @@ import (
 	"unicode"
 
 	"golang.org/x/term"
+
+	"github.com/claimcheck/claimcheck/internal/redact"
 )
 
 const (
@@ -66,8 +68,11 @@ func Relay(say func(string)) Log {
 // For returns a Log whose lines start with name.
 func (l Log) For(name string) Log { return Log{screen: l.screen, prefix: name + " "} }
 
-// Say writes a message.
-func (l Log) Say(message string) {
+// Say writes a message, with its credentials masked.
+func (l Log) Say(message string) { l.Announce(redact.Text(message)) }
+
+// Announce writes a message that its author has masked, and of which no more may be hidden.
+func (l Log) Announce(message string) {
 	l.screen.mu.Lock()
 	defer l.screen.mu.Unlock()
 	l.screen.line(l.prefix + message)

@@ -11,6 +11,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/cache"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/progress"
+	"github.com/claimcheck/claimcheck/internal/redact"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/versions"
 	"github.com/claimcheck/claimcheck/internal/vm"
@@ -77,12 +78,14 @@ func (c column) removed(removal error) bool {
 }
 
 func (c column) fail(text string) {
+	text = redact.Text(text)
 	c.log.Say(text)
 	c.entry.update(func(run *results.Run) { run.Errors = append(run.Errors, text) })
 }
 
 // markUnavailable makes the whole column not-run, if nothing about the version was seen.
 func (c column) markUnavailable(reason string) {
+	reason = redact.Text(reason)
 	// Or --allow-unavailable would excuse the rest of a version that this host can run.
 	if c.entry.read().Attempted() {
 		c.fail("the version is no longer available: " + reason)

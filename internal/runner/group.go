@@ -15,6 +15,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/catalog"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/plan"
+	"github.com/claimcheck/claimcheck/internal/redact"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/target"
 	"github.com/claimcheck/claimcheck/internal/worker"
@@ -85,13 +86,7 @@ func (c column) runGroup(ctx context.Context, group plan.Group, easing func()) b
 		c.markUnavailable(unavailable.Reason)
 	case err != nil:
 		c.fail(fmt.Sprintf("no cluster with the %s profile: %v", group.Profile.Name, err))
-		for _, spec := range group.Specs {
-			c.updateSpec(spec.ID, func(s *results.Spec) {
-				if s.Outcome == results.NotRun {
-					s.Reason = "no cluster: " + results.Brief(err.Error())
-				}
-			})
-		}
+		c.explainNotRun(group.Specs, "no cluster: "+results.Brief(redact.Text(err.Error())))
 	default:
 		c.entry.update(func(run *results.Run) {
 			run.Kubernetes, run.Environment, run.Driver = cluster.Kubernetes, cluster.Environment, cluster.Class.Provisioner
@@ -131,20 +126,31 @@ func (c column) supported(cluster target.Target, specs []catalog.Spec) (rest []c
 // runSpecs reports whether every spec cleaned up after itself.
 func (c column) runSpecs(ctx context.Context, cluster target.Target, specs []catalog.Spec, easing func()) bool {
 	launcher := worker.Launcher{Executable: c.job.Executable, Target: cluster, EvidenceDir: c.evidenceDir()}
-	c.log.Say(fmt.Sprintf("running %s on Kubernetes %s, up to %d at a time", results.Plural(len(specs), "spec"), cluster.Kubernetes, c.job.Procs))
 	var left atomic.Bool
+	if !cluster.ClassTried && len(specs) > 0 && ctx.Err() == nil {
+		rest, clean := c.tryClass(ctx, launcher, specs)
+		if len(rest) == 0 {
+			return clean
+		}
+		left.Store(!clean)
+		specs, launcher.Target.ClassTried = rest, true
+	}
+	c.log.Say(fmt.Sprintf("running %s on Kubernetes %s, up to %d at a time", results.Plural(len(specs), "spec"), cluster.Kubernetes, c.job.Procs))
 	schedule(specs, c.job.Procs, easing, func(spec catalog.Spec) {
-		if ctx.Err() == nil && !c.runSpec(ctx, launcher, spec) {
+		if ctx.Err() == nil && !c.settle(ctx, launcher, spec, c.launch(ctx, launcher, spec)) {
 			left.Store(true)
 		}
 	})
 	return !left.Load()
 }
 
-func (c column) runSpec(ctx context.Context, launcher worker.Launcher, spec catalog.Spec) (clean bool) {
-	done := c.log.Show(spec.ID)
-	result := launcher.Run(ctx, spec.ID)
-	done()
+func (c column) launch(ctx context.Context, launcher worker.Launcher, spec catalog.Spec) worker.Result {
+	defer c.log.Show(spec.ID)()
+	return launcher.Run(ctx, spec.ID)
+}
+
+// settle records a result, and reports whether the spec cleaned up.
+func (c column) settle(ctx context.Context, launcher worker.Launcher, spec catalog.Spec, result worker.Result) (clean bool) {
 	switch result.Outcome {
 	case results.Failed:
 		result.Reason = strings.TrimSpace(result.Reason + "\n" + launcher.Target.Doubts(spec))

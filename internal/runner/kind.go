@@ -14,6 +14,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/progress"
+	"github.com/claimcheck/claimcheck/internal/redact"
 	"github.com/claimcheck/claimcheck/internal/target"
 	"github.com/claimcheck/claimcheck/internal/versions"
 	"github.com/claimcheck/claimcheck/internal/vm"
@@ -115,7 +116,7 @@ func saveBootLogs(ctx context.Context, c cluster.Cluster, request Request) error
 	request.Log.Say("saving the nodes' logs in " + path)
 	// With --repeat, an earlier round's boot may have failed too.
 	earlier, _ := os.ReadFile(path)
-	return os.WriteFile(path, append(earlier, c.Logs(ctx)...), 0o644)
+	return os.WriteFile(path, append(earlier, redact.Text(c.Logs(ctx))...), 0o644)
 }
 
 // Release removes the cluster, or with Keep says how to reach it.

@@ -27,6 +27,14 @@ type ledger struct {
 	save func(results.File)
 }
 
+// CheckReportDir says whether a job may replace the report in dir.
+func CheckReportDir(dir string) error {
+	if err := report.CheckFolder(dir); err != nil {
+		return fmt.Errorf("%w\nIt is left alone; remove it, or choose another --report-dir", err)
+	}
+	return nil
+}
+
 func openLedger(dir string, planned results.File, resume bool) (_ *ledger, err error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, fmt.Errorf("cannot make the report folder; choose another with --report-dir: %w", err)
@@ -45,8 +53,8 @@ func openLedger(dir string, planned results.File, resume bool) (_ *ledger, err e
 		}
 	}()
 
-	if err := report.CheckFolder(dir); err != nil {
-		return nil, fmt.Errorf("%w\nIt is left alone; remove it, or choose another --report-dir", err)
+	if err := CheckReportDir(dir); err != nil {
+		return nil, err
 	}
 	earlier, err := results.Load(dir)
 	switch {

@@ -9,7 +9,9 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/claimcheck/claimcheck/internal/catalog"
 	"github.com/claimcheck/claimcheck/internal/proc"
+	"github.com/claimcheck/claimcheck/internal/redact"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/worker"
 )
@@ -20,6 +22,7 @@ const (
 )
 
 func (c column) record(id string, result worker.Result, attempts int) {
+	result.Reason = redact.Text(result.Reason)
 	line := fmt.Sprintf("%-11s %s", result.Outcome, id)
 	if attempts > 0 {
 		line += fmt.Sprintf(" (%.0fs)", result.Seconds)
@@ -41,9 +44,19 @@ func (c column) record(id string, result worker.Result, attempts int) {
 	c.updateSpec(id, func(s *results.Spec) {
 		latest := *s
 		latest.Outcome, latest.Reason, latest.Observed, latest.Seconds, latest.Steps = result.Outcome, result.Reason, result.Observed, result.Seconds, result.Steps
-		latest.Attempts, latest.Evidence, latest.Rerun = attempts, evidence, shellescape.QuoteCommand(rerun)
+		latest.Attempts, latest.Evidence, latest.Rerun = attempts, evidence, redact.Text(shellescape.QuoteCommand(rerun))
 		*s = s.After(latest, c.job.Repeat)
 	})
+}
+
+func (c column) explainNotRun(specs []catalog.Spec, reason string) {
+	for _, spec := range specs {
+		c.updateSpec(spec.ID, func(s *results.Spec) {
+			if s.Outcome == results.NotRun {
+				s.Reason = reason
+			}
+		})
+	}
 }
 
 func (c column) updateSpec(id string, change func(*results.Spec)) {

@@ -28,11 +28,13 @@ type fakeClusters struct {
 	// after, if set, answers every request but the first.
 	after              error
 	acquired, released []string
+	untried            bool
 }
 
 func (f *fakeClusters) Acquire(_ context.Context, request Request) (found target.Target, err error) {
 	minor := request.Node.Version.Minor
 	f.acquired, found.Kubernetes = append(f.acquired, minor), "v"+minor+".1"
+	found.ClassTried = !f.untried
 	if f.after != nil && len(f.acquired) > 1 {
 		return found, f.after
 	}
@@ -166,4 +168,22 @@ func TestResumeRemembersWhatAnEarlyRoundLeft(t *testing.T) {
 		return results.File{Runs: []results.Run{{Repeat: 2, Errors: errors, Specs: []results.Spec{{ID: "a/one", Outcome: results.NotRun, Attempts: attempts}}}}}
 	}
 	NewWithT(t).Expect(resumed(run(1, left, "no cluster"), run(0))).To(Equal(run(0, left)))
+}
+
+func TestNoSpecRunsUntilTheClassHasPassedItsTrial(t *testing.T) {
+	for outcome, want := range map[results.Outcome]OmegaMatcher{
+		results.Passed: haveVerdict(0, results.Passed, results.Passed),
+		results.NotRun: haveVerdict(2, results.NotRun, results.NotRun),
+		results.Failed: haveVerdict(1, results.NotRun, results.NotRun),
+	} {
+		job := newJob(t, &fakeClusters{untried: true}, `[ "$2" = a/one ] && `+passingWorker+` || echo '{"Outcome": "`+string(outcome)+`"}' >&3`)
+		job.Specs = append(job.Specs, catalog.Spec{ID: catalog.TrialID})
+		NewWithT(t).Expect(job.Run(t.Context())).To(want)
+	}
+}
+
+func TestATrialThatNobodyAskedForEarnsNoVerdict(t *testing.T) {
+	job := newJob(t, &fakeClusters{untried: true}, `[ "$2" != a/one ] && `+passingWorker+` || echo '{"Outcome": "unsupported", "Reason": "why"}' >&3`)
+	job.Specs = append(job.Specs, catalog.Spec{ID: catalog.TrialID})
+	NewWithT(t).Expect(job.Run(t.Context())).To(haveVerdict(2, results.Unsupported, results.Unsupported))
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
+	"strings"
+	"sync"
+	"time"
 
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/claimcheck/claimcheck/internal/kube"
@@ -18,9 +20,10 @@ import (
 // Found is a space in a cluster.
 type Found struct {
 	*Space
-	// State is presence.Unmarked until Listen has settled it.
-	State presence.State
-	beat  string
+	// State is presence.Unmarked for a space of another machine. Silent then says how long ago its run was last heard.
+	State  presence.State
+	Silent time.Duration
+	heard  time.Time
 }
 
 // Find lists the spaces in a cluster, and what is left of those whose namespace has gone.
@@ -28,50 +31,73 @@ func Find(ctx context.Context, client *kube.Client) ([]Found, error) {
 	// Namespaces come last here and first in a space's life, so a new space is never taken for one that has lost its own.
 	marked := metav1.ListOptions{LabelSelector: ownerLabel}
 	classes, classesErr := client.StorageV1().StorageClasses().List(ctx, marked)
-	volumes, volumesErr := client.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
+	snapshotClasses, snapshotsErr := snapshotClasses(ctx, client, marked)
+	volumes, volumesErr := client.CoreV1().PersistentVolumes().List(ctx, marked)
 	namespaces, namespacesErr := client.CoreV1().Namespaces().List(ctx, marked)
-	if err := errors.Join(classesErr, volumesErr, namespacesErr); err != nil {
+	if err := errors.Join(classesErr, snapshotsErr, volumesErr, namespacesErr); err != nil {
 		return nil, err
 	}
 	byName := map[string]Found{}
-	orphan := func(name string) {
+	for _, name := range slices.Concat(owners(classes.Items), owners(snapshotClasses),
+		owners(slices.DeleteFunc(volumes.Items, func(volume corev1.PersistentVolume) bool { return takenOver(&volume) }))) {
 		byName[name] = Found{Space: &Space{Name: name, client: client}, State: presence.Dead}
 	}
-	for _, class := range classes.Items {
-		orphan(Owner(&class))
-	}
-	for _, volume := range volumes.Items {
-		orphan(Owner(&volume))
-		if name := latecomerOf(&volume); name != "" {
-			// A namespace of that name without the label would be a user's.
-			if _, err := client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
-				orphan(name)
-			}
-		}
-	}
+	now := sync.OnceValues(func() (time.Time, error) { return clusterTime(ctx, client) })
 	for _, namespace := range namespaces.Items {
-		if Owner(&namespace) == namespace.Name {
-			s := &Space{Name: namespace.Name, UID: namespace.UID, client: client}
-			byName[s.Name] = Found{s, presence.Of(s.markPath()), namespace.Annotations[heartbeatAnnotation]}
+		if Owner(&namespace) != namespace.Name {
+			continue
 		}
+		found := Found{Space: &Space{Name: namespace.Name, UID: namespace.UID, client: client}, heard: lastHeard(&namespace)}
+		if found.State = presence.Of(found.markPath()); found.State == presence.Unmarked {
+			at, err := now()
+			if err != nil {
+				return nil, err
+			}
+			found.Silent = max(at.Sub(found.heard), 0)
+		}
+		byName[found.Name] = found
 	}
 	delete(byName, "")
-	var found []Found
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		found = append(found, byName[name])
-	}
-	return found, nil
+	return slices.SortedFunc(maps.Values(byName), func(a, b Found) int { return strings.Compare(a.Name, b.Name) }), nil
 }
 
-var classOfSpace = regexp.MustCompile(`^(` + namePrefix + `.+-[a-z2-7]{8})-\d+$`)
-
-// latecomerOf names the space for whose claim and class a volume was provisioned, too late to get its label.
-func latecomerOf(volume *corev1.PersistentVolume) string {
-	match, claim := classOfSpace.FindStringSubmatch(volume.Spec.StorageClassName), volume.Spec.ClaimRef
-	if match == nil || claim == nil || claim.Namespace != match[1] {
-		return ""
+func owners[T any, P pointerTo[T]](objects []T) (names []string) {
+	for i := range objects {
+		names = append(names, Owner(P(&objects[i])))
 	}
-	return match[1]
+	return names
+}
+
+// Unproven describes the volumes and snapshot contents that look like a space's, and cannot be shown to be one of these spaces'.
+func Unproven(ctx context.Context, client *kube.Client, spaces []Found) (lines []string, err error) {
+	spaceNamed := func(name string) *Space {
+		if i := slices.IndexFunc(spaces, func(found Found) bool { return found.Name == name }); i >= 0 {
+			return spaces[i].Space
+		}
+		return &Space{Name: name, client: client}
+	}
+	all, err := client.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	volumes, volumesErr := keep(ctx, all.Items, func(ctx context.Context, volume *corev1.PersistentVolume) (bool, error) {
+		claim := volume.Spec.ClaimRef
+		if claim == nil || !strings.HasPrefix(claim.Namespace, namePrefix) || !namedFor(claim.Namespace, volume) {
+			return takenOver(volume), nil
+		}
+		owned, err := spaceNamed(claim.Namespace).owns(ctx, volume)
+		return !owned, err
+	})
+	contents, err := allContents(ctx, client)
+	contents, contentsErr := keep(ctx, contents, func(ctx context.Context, content *snapshotv1.VolumeSnapshotContent) (bool, error) {
+		name := content.Spec.VolumeSnapshotRef.Namespace
+		if !strings.HasPrefix(name, namePrefix) || !contentNamedFor(name, content) {
+			return false, nil
+		}
+		owned, err := spaceNamed(name).ownsContent(ctx, content)
+		return !owned, err
+	})
+	return slices.Concat(describe(volumes), describe(contents)), errors.Join(volumesErr, err, contentsErr)
 }
 
 // Inventory describes what the space holds, a line for each object.
@@ -85,7 +111,13 @@ func (s *Space) Inventory(ctx context.Context) ([]string, error) {
 	if err := errors.Join(podsErr, claimsErr, classesErr, volumesErr, setsErr, snapshotsErr); err != nil {
 		return nil, err
 	}
-	return slices.Concat(describe(sets.Items), describe(pods.Items), describe(claims.Items), describe(volumes), describe(classes.Items), snapshots), nil
+	lines := slices.Concat(describe(sets.Items), describe(pods.Items), describe(claims.Items), describe(volumes), describe(classes.Items), snapshots)
+	for _, volume := range volumes {
+		if OnTrial(&volume) {
+			lines = append(lines, KeptStorage(&volume))
+		}
+	}
+	return lines, nil
 }
 
 func (s *Space) snapshotInventory(ctx context.Context) ([]string, error) {
@@ -101,10 +133,7 @@ func (s *Space) snapshotInventory(ctx context.Context) ([]string, error) {
 	return slices.Concat(describe(snapshots.Items), describe(contents), describe(classes)), nil
 }
 
-func describe[T any, P interface {
-	*T
-	metav1.Object
-}](objects []T) []string {
+func describe[T any, P pointerTo[T]](objects []T) []string {
 	var lines []string
 	for i := range objects {
 		lines = append(lines, kube.Summarize(P(&objects[i])))

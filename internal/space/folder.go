@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"path"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/claimcheck/claimcheck/internal/poll"
 )
 
@@ -34,9 +32,9 @@ func (s *Space) MakeFolder(ctx context.Context, export string) error {
 }
 
 func (r Removal) removeFolder(ctx context.Context) error {
-	namespace, err := r.client.CoreV1().Namespaces().Get(ctx, r.Name, metav1.GetOptions{})
-	if err != nil || namespace.Annotations[folderAnnotation] == "" {
-		return ignoreGone(err)
+	namespace, err := r.namespace(ctx)
+	if namespace == nil || namespace.Annotations[folderAnnotation] == "" {
+		return err
 	}
 	limited, cancel := poll.Within(ctx, r.Wait)
 	defer cancel()

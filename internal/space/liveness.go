@@ -2,20 +2,31 @@ package space
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/claimcheck/claimcheck/internal/cache"
+	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/presence"
 )
 
 const (
 	heartbeatAnnotation = "claimcheck.io/heartbeat"
-	heartbeat           = 3 * time.Second
+	reclaimedAnnotation = "claimcheck.io/reclaimed"
+	heartbeat           = 10 * time.Second
 	// Silence is how long a space of another machine has to go without a heartbeat to count as abandoned.
-	Silence = 30 * time.Second
+	// It is a spec's whole time, so a run that wakes after it has no result to lose.
+	Silence = 10 * time.Minute
+	// ShortestSilence is the least that tells a dead run from one between two heartbeats.
+	ShortestSilence = 3 * heartbeat
 )
+
+// ErrLost means that something other than its run has begun to remove a space.
+var ErrLost = errors.New("the spec's namespace was taken from it, by `claimcheck clean` or by hand")
 
 // markPath is empty for a user with no cache folder, who then relies on the heartbeat.
 func (s *Space) markPath() string {
@@ -26,56 +37,65 @@ func (s *Space) markPath() string {
 	return dir.Path("spaces", s.Name)
 }
 
-// KeepAlive shows that the space is in use until stop is called: to this machine by a lock, and in a shared cluster to others by a heartbeat.
-func (s *Space) KeepAlive(ctx context.Context, shared bool) (stop func()) {
+// Mark shows this machine, by a lock, that the space is in use.
+func (s *Space) Mark() {
 	if path := s.markPath(); path != "" {
 		_ = presence.Mark(path)
 	}
-	ctx, stop = context.WithCancel(context.WithoutCancel(ctx))
-	go func() {
-		for shared {
-			select {
-			case <-ctx.Done():
-				return
-			case now := <-time.After(heartbeat):
-				_ = s.annotate(ctx, heartbeatAnnotation, now.UTC().Format(time.RFC3339))
-			}
-		}
-	}()
-	return stop
 }
 
 // Forget drops this machine's mark of a space that has gone, or that goes with its cluster.
 func (s *Space) Forget() { presence.Unmark(s.markPath()) }
 
-// Listen settles the state of the spaces that other machines made. It watches
-// for a change of heartbeat rather than reading its time, as clocks may differ.
-func Listen(ctx context.Context, spaces []Found, silence time.Duration) error {
-	for deadline := time.Now().Add(silence); ; {
-		undecided, lastChance := false, time.Now().After(deadline)
-		for i, found := range spaces {
-			if found.State != presence.Unmarked {
-				continue
-			}
-			namespace, err := found.client.CoreV1().Namespaces().Get(ctx, found.Name, metav1.GetOptions{})
-			switch {
-			case ignoreGone(err) != nil:
-				return err
-			case err != nil || namespace.Annotations[heartbeatAnnotation] != found.beat:
-				spaces[i].State = presence.Alive
-			case lastChance:
-				spaces[i].State = presence.Dead
-			default:
-				undecided = true
-			}
-		}
-		if !undecided {
-			return nil
-		}
+// Now is the time by the cluster's clock.
+func (s *Space) Now() time.Time { return time.Now().Round(0).Add(s.clockAhead) }
+
+// Beat shows other machines that the space is in use, until ctx ends.
+func (s *Space) Beat(ctx context.Context) {
+	for {
 		select {
 		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(min(time.Second, silence)):
+			return
+		case <-time.After(heartbeat):
+			_ = s.annotate(ctx, heartbeatAnnotation, s.Now().UTC().Format(time.RFC3339))
 		}
 	}
+}
+
+// CheckHeld returns ErrLost unless the space is still its run's.
+func (s *Space) CheckHeld(ctx context.Context) error {
+	namespace, err := s.namespace(ctx)
+	if err == nil && (namespace == nil || namespace.DeletionTimestamp != nil || namespace.Annotations[reclaimedAnnotation] != "") {
+		return ErrLost
+	}
+	return err
+}
+
+// Reclaim comes before the removal of another run's space, so that the run can tell what happened if it wakes.
+func (f Found) Reclaim(ctx context.Context) error {
+	namespace, err := f.namespace(ctx)
+	if namespace == nil {
+		return err
+	}
+	if f.State == presence.Unmarked && lastHeard(namespace).After(f.heard) {
+		return fmt.Errorf("the run that uses namespace %s has woken, so it is left alone", f.Name)
+	}
+	return ignoreGone(f.annotate(ctx, reclaimedAnnotation, "true"))
+}
+
+func lastHeard(namespace *corev1.Namespace) time.Time {
+	if beat, err := time.Parse(time.RFC3339, namespace.Annotations[heartbeatAnnotation]); err == nil && beat.After(namespace.CreationTimestamp.Time) {
+		return beat
+	}
+	return namespace.CreationTimestamp.Time
+}
+
+// clusterTime is the time that the API server gives an object in a dry run. This machine's clock may differ.
+func clusterTime(ctx context.Context, client *kube.Client) (time.Time, error) {
+	s := New(client, "clock")
+	namespace, err := client.CoreV1().Namespaces().Create(ctx, s.manifest(), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	if err != nil {
+		return time.Time{}, fmt.Errorf("asking the cluster for its time, with a dry run: %w", err)
+	}
+	return namespace.CreationTimestamp.Time, nil
 }

@@ -29,6 +29,8 @@ type Removal struct {
 	Wait time.Duration
 	// Condemned is told of each volume whose storage is to go.
 	Condemned func(*corev1.PersistentVolume)
+	// Spared is told of each whose storage stays.
+	Spared func(*corev1.PersistentVolume)
 }
 
 // Empty removes all but the namespace, whose Secrets a driver may need for its deletions.
@@ -66,9 +68,9 @@ func (r Removal) Empty(ctx context.Context) error {
 func (r Removal) Finish(ctx context.Context, wait bool) error {
 	api := r.client.CoreV1().Namespaces()
 	err := r.awaitNone(ctx, "namespace", func(ctx context.Context) ([]string, error) {
-		namespace, err := api.Get(ctx, r.Name, metav1.GetOptions{})
-		if err != nil || namespace.UID != r.UID || !wait && namespace.DeletionTimestamp != nil {
-			return nil, ignoreGone(err)
+		namespace, err := r.namespace(ctx)
+		if namespace == nil || !wait && namespace.DeletionTimestamp != nil {
+			return nil, err
 		}
 		return remove(ctx, []corev1.Namespace{*namespace}, nil, api.Delete)
 	})
@@ -93,7 +95,11 @@ func (r Removal) awaitNone(ctx context.Context, what string, remaining func(cont
 func (r Removal) removeSets(ctx context.Context) ([]string, error) {
 	api := r.client.AppsV1().StatefulSets(r.Name)
 	sets, err := api.List(ctx, r.Owned())
-	if err != nil {
+	if err != nil || len(sets.Items) == 0 {
+		return nil, err
+	}
+	// A set may take its claims along.
+	if _, err := r.recordedClaims(ctx); err != nil {
 		return nil, err
 	}
 	return remove(ctx, sets.Items, nil, api.Delete)
@@ -123,7 +129,7 @@ func (r Removal) removePods(ctx context.Context, chosen func(metav1.Object) bool
 func (r Removal) removeStorage(ctx context.Context, chosen func(metav1.Object) bool) error {
 	claims := r.client.CoreV1().PersistentVolumeClaims(r.Name)
 	return r.awaitNone(ctx, "claims and volumes", func(ctx context.Context) ([]string, error) {
-		found, err := claims.List(ctx, r.Owned())
+		found, err := r.recordedClaims(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -131,16 +137,21 @@ func (r Removal) removeStorage(ctx context.Context, chosen func(metav1.Object) b
 		if err != nil {
 			return nil, err
 		}
-		claimsLeft, err := remove(ctx, found.Items, chosen, claims.Delete)
+		claimsLeft, err := remove(ctx, found, chosen, claims.Delete)
 		return slices.Concat(volumesLeft, claimsLeft), err
 	})
 }
 
+func (r Removal) recordedClaims(ctx context.Context) ([]corev1.PersistentVolumeClaim, error) {
+	claims, err := r.client.CoreV1().PersistentVolumeClaims(r.Name).List(ctx, r.Owned())
+	if err != nil {
+		return nil, err
+	}
+	return claims.Items, recordAll(ctx, r.Space, claims.Items)
+}
+
 // remove deletes each chosen object that is not on its way out yet, and describes them all. A nil chosen takes all.
-func remove[T any, P interface {
-	*T
-	metav1.Object
-}](ctx context.Context, objects []T, chosen func(metav1.Object) bool, deleteNamed func(context.Context, string, metav1.DeleteOptions) error) ([]string, error) {
+func remove[T any, P pointerTo[T]](ctx context.Context, objects []T, chosen func(metav1.Object) bool, deleteNamed func(context.Context, string, metav1.DeleteOptions) error) ([]string, error) {
 	var left []string
 	for i := range objects {
 		object := P(&objects[i])

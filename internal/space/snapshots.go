@@ -2,38 +2,64 @@ package space
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"strings"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/claimcheck/claimcheck/internal/kube"
 )
 
 // SnapshotClasses lists the space's snapshot classes. A space without one has no snapshots,
 // and a cluster without the CRDs or a user without the permission can have made none.
 func (s *Space) SnapshotClasses(ctx context.Context) ([]snapshotv1.VolumeSnapshotClass, error) {
-	classes, err := s.client.Snapshots.VolumeSnapshotClasses().List(ctx, s.Owned())
-	if apierrors.IsForbidden(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, ignoreGone(err)
+	return snapshotClasses(ctx, s.client, s.Owned())
+}
+
+func snapshotClasses(ctx context.Context, client *kube.Client, options metav1.ListOptions) ([]snapshotv1.VolumeSnapshotClass, error) {
+	classes, err := client.Snapshots.VolumeSnapshotClasses().List(ctx, options)
+	if err != nil {
+		return nil, ignoreUnavailable(err)
 	}
 	return classes.Items, nil
 }
 
-// SnapshotContents lists those of the space's snapshots. They inherit no label, so both their snapshot and their class have to be the space's.
+func allContents(ctx context.Context, client *kube.Client) ([]snapshotv1.VolumeSnapshotContent, error) {
+	all, err := client.Snapshots.VolumeSnapshotContents().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, ignoreUnavailable(err)
+	}
+	return all.Items, nil
+}
+
+func ignoreUnavailable(err error) error {
+	if apierrors.IsForbidden(err) {
+		return nil
+	}
+	return ignoreGone(err)
+}
+
+// SnapshotContents lists those of the space's snapshots.
 func (s *Space) SnapshotContents(ctx context.Context) ([]snapshotv1.VolumeSnapshotContent, error) {
 	all, err := s.client.Snapshots.VolumeSnapshotContents().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(all.Items, func(content snapshotv1.VolumeSnapshotContent) bool {
-		class := content.Spec.VolumeSnapshotClassName
-		return content.Spec.VolumeSnapshotRef.Namespace != s.Name || class == nil || !strings.HasPrefix(*class, s.Name+"-")
-	}), nil
+	return keep(ctx, all.Items, s.ownsContent)
+}
+
+func contentNamedFor(name string, content *snapshotv1.VolumeSnapshotContent) bool {
+	class := content.Spec.VolumeSnapshotClassName
+	return content.Spec.VolumeSnapshotRef.Namespace == name && class != nil && strings.HasPrefix(*class, name+"-")
+}
+
+func (s *Space) ownsContent(ctx context.Context, content *snapshotv1.VolumeSnapshotContent) (bool, error) {
+	if !contentNamedFor(s.Name, content) {
+		return false, nil
+	}
+	return descends(ctx, s, &content.Spec.VolumeSnapshotRef, s.client.Snapshots.VolumeSnapshots(s.Name).Get)
 }
 
 // removeSnapshots leaves the classes to the last, as the sign that there may be more.
@@ -56,6 +82,9 @@ func (r Removal) condemnSnapshots(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := recordAll(ctx, r.Space, snapshots.Items); err != nil {
+		return nil, err
+	}
 	if len(snapshots.Items) > 0 {
 		return remove(ctx, snapshots.Items, nil, snapshotAPI.Delete)
 	}
@@ -66,8 +95,8 @@ func (r Removal) condemnSnapshots(ctx context.Context) ([]string, error) {
 	}
 	for _, content := range contents {
 		if content.Spec.DeletionPolicy != snapshotv1.VolumeSnapshotContentDelete {
-			patch := fmt.Sprintf(`{"metadata":{"uid":%q},"spec":{"deletionPolicy":"Delete"}}`, content.UID)
-			if _, err := contentAPI.Patch(ctx, content.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{}); ignoreGone(err) != nil {
+			patch := PatchOf(content.UID, "", `"deletionPolicy":"Delete"`)
+			if _, err := contentAPI.Patch(ctx, content.Name, types.MergePatchType, patch, metav1.PatchOptions{}); ignoreGone(err) != nil {
 				return nil, err
 			}
 		}

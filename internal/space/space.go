@@ -6,10 +6,12 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -33,8 +35,11 @@ type Space struct {
 	// UID is the namespace's. It is empty if that has gone before the rest.
 	UID types.UID
 	// Created is by the cluster's clock, which need not agree with this machine's.
-	Created metav1.Time
-	client  *kube.Client
+	Created    metav1.Time
+	clockAhead time.Duration
+	client     *kube.Client
+	// parents has the UIDs that this process has recorded.
+	parents sync.Map
 }
 
 // New names a space for a spec. Nothing exists until Create.
@@ -43,28 +48,49 @@ func New(client *kube.Client, specID string) *Space {
 	return &Space{client: client, Name: namePrefix + stem[:min(len(stem), longestStem)] + "-" + strings.ToLower(rand.Text()[:8])}
 }
 
-// Create makes the namespace, in which the API server admits only restricted pods.
-func (s *Space) Create(ctx context.Context) error {
+// manifest is a namespace in which the API server admits only restricted pods.
+func (s *Space) manifest() *corev1.Namespace {
 	meta := s.Meta(s.Name)
 	meta.Labels[securityLabel] = "restricted"
-	namespace, err := s.client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: meta}, metav1.CreateOptions{})
+	return &corev1.Namespace{ObjectMeta: meta}
+}
+
+// Create makes the namespace.
+func (s *Space) Create(ctx context.Context) error {
+	api := s.client.CoreV1().Namespaces()
+	namespace, err := api.Create(ctx, s.manifest(), metav1.CreateOptions{})
+	// A request whose answer was lost has been repeated.
+	if apierrors.IsAlreadyExists(err) {
+		if found, getErr := api.Get(ctx, s.Name, metav1.GetOptions{}); getErr == nil && Owner(found) == s.Name {
+			namespace, err = found, nil
+		}
+	}
 	if err == nil {
-		s.UID, s.Created = namespace.UID, namespace.CreationTimestamp
+		s.UID, s.Created, s.clockAhead = namespace.UID, namespace.CreationTimestamp, time.Until(namespace.CreationTimestamp.Time)
 	}
 	return err
 }
 
+// namespace is nil once the space's own has gone, even if another has its name.
+func (s *Space) namespace(ctx context.Context) (*corev1.Namespace, error) {
+	namespace, err := s.client.CoreV1().Namespaces().Get(ctx, s.Name, metav1.GetOptions{})
+	if err != nil || namespace.UID != s.UID {
+		return nil, ignoreGone(err)
+	}
+	return namespace, nil
+}
+
 // Relax lowers the namespace's Pod Security level, and records why.
 func (s *Space) Relax(ctx context.Context, level, why string) error {
-	return s.patch(ctx, fmt.Sprintf(`{"metadata":{"labels":{%q:%q},"annotations":{%q:%q}}}`, securityLabel, level, reasonAnnotation, why))
+	return s.patch(ctx, fmt.Sprintf(`"labels":{%q:%q},"annotations":{%q:%q}`, securityLabel, level, reasonAnnotation, why))
 }
 
 func (s *Space) annotate(ctx context.Context, key, value string) error {
-	return s.patch(ctx, fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, key, value))
+	return s.patch(ctx, fmt.Sprintf(`"annotations":{%q:%q}`, key, value))
 }
 
-func (s *Space) patch(ctx context.Context, patch string) error {
-	_, err := s.client.CoreV1().Namespaces().Patch(ctx, s.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+func (s *Space) patch(ctx context.Context, metadata string) error {
+	_, err := s.client.CoreV1().Namespaces().Patch(ctx, s.Name, types.MergePatchType, PatchOf(s.UID, metadata, ""), metav1.PatchOptions{})
 	return err
 }
 
@@ -86,38 +112,22 @@ func Owner(object metav1.Object) string {
 	return ""
 }
 
-// Adopt marks a provisioned volume, so that it can be found even without its namespace and class.
-func (s *Space) Adopt(ctx context.Context, volume *corev1.PersistentVolume) error {
-	switch {
-	case Owner(volume) == s.Name:
-		return nil
-	case !s.owns(volume):
-		return fmt.Errorf("volume %s is not this spec's, and is left alone", volume.Name)
-	}
-	return s.PatchVolume(ctx, volume, fmt.Sprintf(`"labels":{%q:%q}`, ownerLabel, s.Name), "")
+// PatchOf is a merge patch of JSON members for the metadata and the spec, which only the object with this UID accepts.
+func PatchOf(uid types.UID, metadata, spec string) []byte {
+	metadata = strings.TrimSuffix(fmt.Sprintf(`"uid":%q,%s`, uid, metadata), ",")
+	return []byte(`{"metadata":{` + metadata + `},"spec":{` + spec + `}}`)
 }
 
-// PatchVolume merges JSON members into the metadata and the spec of exactly this volume.
+// PatchVolume applies PatchOf to a volume.
 func (s *Space) PatchVolume(ctx context.Context, volume *corev1.PersistentVolume, metadata, spec string) error {
-	metadata = strings.TrimSuffix(fmt.Sprintf(`"uid":%q,%s`, volume.UID, metadata), ",")
-	patch := `{"metadata":{` + metadata + `},"spec":{` + spec + `}}`
-	_, err := s.client.CoreV1().PersistentVolumes().Patch(ctx, volume.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+	_, err := s.client.CoreV1().PersistentVolumes().Patch(ctx, volume.Name, types.MergePatchType, PatchOf(volume.UID, metadata, spec), metav1.PatchOptions{})
 	return err
 }
 
-// owns needs both the claim and the class to be the space's for a volume with no label, as provisioned ones start out.
-func (s *Space) owns(volume *corev1.PersistentVolume) bool {
-	claim := volume.Spec.ClaimRef
-	return Owner(volume) == s.Name || claim != nil && claim.Namespace == s.Name && strings.HasPrefix(volume.Spec.StorageClassName, s.Name+"-")
-}
-
-// Volumes lists the space's volumes.
-func (s *Space) Volumes(ctx context.Context) ([]corev1.PersistentVolume, error) {
-	all, err := s.client.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(all.Items, func(volume corev1.PersistentVolume) bool { return !s.owns(&volume) }), nil
+// pointerTo is the type of a pointer to an item of a list.
+type pointerTo[T any] interface {
+	*T
+	metav1.Object
 }
 
 // Exactly deletes only the object with this UID, never a later one of the same name.

@@ -16,8 +16,7 @@ import (
 const (
 	provisionedBy = "pv.kubernetes.io/provisioned-by"
 	// storageOf is on a hand-made volume that has taken over a provisioned one's storage, and names the provisioner.
-	storageOf    = "claimcheck.io/storage-of"
-	selectedNode = "volume.kubernetes.io/selected-node"
+	storageOf = "claimcheck.io/storage-of"
 )
 
 // After these errors, CSI lets a driver go on creating the volume.
@@ -61,7 +60,7 @@ func (r Removal) provisioning(ctx context.Context) ([]string, error) {
 	var waiting []string
 	for _, claim := range pending {
 		asked := slices.ContainsFunc(classes.Items, func(class storagev1.StorageClass) bool {
-			return class.Name == *claim.Spec.StorageClassName && (!kube.BindsLate(&class) || claim.Annotations[selectedNode] != "")
+			return class.Name == *claim.Spec.StorageClassName && (!kube.BindsLate(&class) || claim.Annotations[kube.SelectedNode] != "")
 		})
 		failures, err := r.client.CoreV1().Events(r.Name).List(ctx, metav1.ListOptions{FieldSelector: "reason=ProvisioningFailed,involvedObject.uid=" + string(claim.UID)})
 		if err != nil {
@@ -88,7 +87,10 @@ func (r Removal) condemnVolumes(ctx context.Context, chosen func(metav1.Object) 
 		}
 		left = append(left, kube.Summarize(&volume))
 		condemn := r.dropObject
-		if Provisioned(&volume) {
+		switch {
+		case OnTrial(&volume) && r.Spared != nil:
+			r.Spared(&volume)
+		case Provisioned(&volume) && !OnTrial(&volume):
 			condemn = r.handToProvisioner
 		}
 		if err := ignoreGone(condemn(ctx, &volume)); err != nil {
@@ -98,7 +100,7 @@ func (r Removal) condemnVolumes(ctx context.Context, chosen func(metav1.Object) 
 	return left, nil
 }
 
-// dropObject removes a hand-made volume that has no storage of its own.
+// dropObject removes a volume, and leaves its storage alone.
 func (r Removal) dropObject(ctx context.Context, volume *corev1.PersistentVolume) error {
 	if policy := volume.Spec.PersistentVolumeReclaimPolicy; policy != corev1.PersistentVolumeReclaimRetain {
 		// So that no recycler starts. One that has started would hang without its server.
@@ -106,13 +108,30 @@ func (r Removal) dropObject(ctx context.Context, volume *corev1.PersistentVolume
 			return err
 		}
 		if policy == corev1.PersistentVolumeReclaimRecycle {
-			if err := ignoreGone(r.client.CoreV1().Pods(metav1.NamespaceDefault).Delete(ctx, RecyclerName(volume), metav1.DeleteOptions{})); err != nil {
+			if err := ignoreGone(r.stopRecycler(ctx, volume)); err != nil {
 				return err
 			}
 		}
 	}
 	_, err := remove(ctx, []corev1.PersistentVolume{*volume}, nil, r.client.CoreV1().PersistentVolumes().Delete)
 	return err
+}
+
+// stopRecycler deletes the pod of the recycler's name only if that mounts the volume's storage.
+func (r Removal) stopRecycler(ctx context.Context, volume *corev1.PersistentVolume) error {
+	api := r.client.CoreV1().Pods(metav1.NamespaceDefault)
+	pod, err := api.Get(ctx, RecyclerName(volume), metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	nfs, folder := volume.Spec.NFS, volume.Spec.HostPath
+	if !slices.ContainsFunc(pod.Spec.Volumes, func(mounted corev1.Volume) bool {
+		return nfs != nil && mounted.NFS != nil && mounted.NFS.Server == nfs.Server && mounted.NFS.Path == nfs.Path ||
+			folder != nil && mounted.HostPath != nil && mounted.HostPath.Path == folder.Path
+	}) {
+		return nil
+	}
+	return api.Delete(ctx, pod.Name, Exactly(pod.UID))
 }
 
 // handToProvisioner has the storage removed too, which a provisioner does only for a released volume that it takes for its own.

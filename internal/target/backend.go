@@ -6,19 +6,43 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/claimcheck/claimcheck/internal/poll"
 	"github.com/claimcheck/claimcheck/internal/proc"
+	"github.com/claimcheck/claimcheck/internal/redact"
+	"github.com/claimcheck/claimcheck/internal/results"
 )
 
 const listTimeout = time.Minute
 
 // Listing is what the config's listVolumes command printed.
 type Listing string
+
+// CommandNotice shows the command that the driver config has claimcheck run, if there is one.
+func (o Options) CommandNotice() string {
+	if len(o.Config.ListVolumes) == 0 {
+		return ""
+	}
+	var words []string
+	var before string
+	for _, word := range o.Config.ListVolumes {
+		// With the word before, which may be the flag that this is the value of.
+		if strings.HasPrefix(before, "--") && !strings.Contains(before, "=") && redact.Text(before+" value") != before+" value" {
+			words = append(words, redact.Mask)
+		} else {
+			words = append(words, redact.Command(word))
+		}
+		before = word
+	}
+	line := strings.ReplaceAll(shellescape.QuoteCommand(words), "\n", `\n`)
+	return results.Printable(fmt.Sprintf("The driver config's listVolumes runs this on this machine, in %s: %s", o.Config.Dir, line))
+}
 
 // ListVolumes runs the config's command. Without one the listing is empty.
 func (t Target) ListVolumes(ctx context.Context) (Listing, error) {

@@ -3,6 +3,8 @@ package target
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 
 	"github.com/claimcheck/claimcheck/driver"
 )
@@ -31,6 +33,9 @@ func Current(ctx context.Context) (Target, error) {
 	}
 	if !options.NamesClass() {
 		options.StorageClass = driver.StorageClass
+	}
+	if notice := options.CommandNotice(); notice != "" {
+		fmt.Fprintln(os.Stderr, notice)
 	}
 	t, err := Discover(ctx, options)
 	if err == nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/driver"
 	"github.com/claimcheck/claimcheck/internal/driverconfig"
+	"github.com/claimcheck/claimcheck/internal/redact"
 	"github.com/claimcheck/claimcheck/internal/space"
 	"github.com/claimcheck/claimcheck/internal/stock"
 	"github.com/claimcheck/claimcheck/internal/versions"
@@ -20,6 +21,9 @@ func infer(options Options, s survey) (t Target, err error) {
 	if t.Class, err = s.chooseClass(options); err != nil {
 		return t, err
 	}
+	redact.LearnClass(&t.Class)
+	// No parameter of the reference driver's chooses a place.
+	t.ClassTried = t.Class.Provisioner == driver.Name
 	if err := t.inferCluster(s); err != nil {
 		return t, err
 	}

@@ -13,13 +13,15 @@ import (
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
-// Target is all that a spec has to know before it starts. It holds no secret's value.
+// Target is all that a spec has to know before it starts. It holds no Secret's value.
 type Target struct {
 	Options
 	kube.Description
 	Version versions.Version
 	// Class is what each spec's class is copied from.
 	Class storagev1.StorageClass
+	// ClassTried says that the class is known to give each claim new storage of its own, so that its copies may delete that.
+	ClassTried bool
 
 	// CSI is false for an in-tree or other provisioner.
 	CSI bool

@@ -58,6 +58,10 @@ func Serve(id string, input io.Reader) error {
 	// If the parent is killed, its end of the pipe closes. Ginkgo answers the signal by cleaning up.
 	go func() {
 		_, _ = io.Copy(io.Discard, os.NewFile(lifelineFD, "lifeline"))
+		// Cut short, the trial would have to leave its volumes' storage behind.
+		if id == catalog.TrialID && !given.Disposable {
+			return
+		}
 		// So that `claimcheck clean` does not return while this process is still at it.
 		presence.Abandon()
 		_ = syscall.Kill(os.Getpid(), syscall.SIGTERM)

@@ -3,6 +3,7 @@ package worker
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,8 +37,9 @@ func resultOf(spec catalog.Spec, report types.Report) Result {
 
 func fromSpecReport(report types.SpecReport) Result {
 	result := Result{Outcome: results.Passed, Seconds: seconds(report.RunTime), Steps: steps(report)}
-	var uncleaned bool
+	var uncleaned int
 	var lack string
+	var disturbances, footnotes []string
 	for _, entry := range report.ReportEntries {
 		switch text := redact.Text(entry.StringRepresentation()); entry.Name {
 		case catalog.ObservedEntry:
@@ -48,20 +50,40 @@ func fromSpecReport(report types.SpecReport) Result {
 			result.Outcome, result.Reason = results.KnownIssue, text
 		case catalog.UnsupportedEntry:
 			lack = text
-		case catalog.CleanUpDueEntry, catalog.CleanUpDoneEntry:
-			uncleaned = entry.Name == catalog.CleanUpDueEntry
+		case catalog.DisturbedEntry:
+			disturbances = append(disturbances, strings.Split(text, "\n")...)
+		case catalog.FootnoteEntry:
+			footnotes = append(footnotes, text)
+		case catalog.CleanUpDueEntry:
+			uncleaned++
+		case catalog.CleanUpDoneEntry:
+			uncleaned--
 		}
 	}
 	if report.State != types.SpecStatePassed {
 		result.takeFailures(report)
 	}
+	if result.Outcome == results.Failed && len(disturbances) > 0 {
+		result.Outcome = results.NotRun
+		result.Reason = "No verdict, since the cluster was disturbed:\n" + strings.Join(distinct(disturbances), "\n") + "\n" + result.Reason
+	}
+	result.Reason = strings.TrimSpace(result.Reason + "\n" + strings.Join(distinct(footnotes), "\n"))
 	if lack != "" && report.State == types.SpecStateSkipped {
 		result.Outcome, result.Reason = results.Unsupported, lack
 	}
-	if uncleaned && result.Leftovers == "" {
+	if uncleaned > 0 && result.Leftovers == "" {
 		result.Leftovers = "its clean-up was cut short; `claimcheck clean --kubeconfig FILE` removes the rest"
 	}
 	return result
+}
+
+func distinct(lines []string) (kept []string) {
+	for _, line := range lines {
+		if !slices.Contains(kept, line) {
+			kept = append(kept, line)
+		}
+	}
+	return kept
 }
 
 func (result *Result) takeFailures(report types.SpecReport) {

@@ -64,3 +64,8 @@ func TestASkipIsUnsupportedOnlyWithItsReason(t *testing.T) {
 	NewWithT(t).Expect(fromSpecReport(withEntries(ended(types.SpecStateSkipped, types.NodeTypeIt, ""), catalog.UnsupportedEntry))).To(
 		Equal(Result{Outcome: results.Unsupported, Reason: catalog.UnsupportedEntry}))
 }
+
+func TestADisturbanceTakesTheVerdictFromAFailure(t *testing.T) {
+	result := fromSpecReport(withEntries(ended(types.SpecStateFailed, types.NodeTypeIt, "why"), catalog.DisturbedEntry))
+	NewWithT(t).Expect(result).To(And(HaveField("Outcome", results.NotRun), HaveField("Reason", HaveSuffix(catalog.DisturbedEntry+"\nwhy"))))
+}

@@ -99,3 +99,33 @@ var _ = Spec("binding/terminating-claim-kubelet-restart", "A kubelet restart lea
 		Expect(pod.Read(ctx)).To(Equal(data))
 		t.Observe("the volume stays mounted")
 	})
+
+var _ = Spec("binding/misbound-new-volume", "A claim created again from its original manifest gets a new, empty volume, and can be given back the old one",
+	InTheField.Needs(Attachment).Slow(), func(ctx SpecContext, t *Target) {
+		u := startUsing(ctx, t)
+		u.uproot(ctx)
+
+		By("creating the claim again with no volumeName, and looking into it")
+		decoy := u.claim.RecreateFromOriginal(ctx)
+		visitor := t.RunPod(ctx, decoy)
+		empty := decoy.Volume(ctx)
+		Expect(empty.UID).NotTo(Equal(u.volume.UID), "the claim should have a new volume")
+		Expect(visitor.Files(ctx)).NotTo(ContainElement(DataFile), "the new volume should not have the data")
+		Expect(Now(ctx, u.volume.Get)).To(And(HavePhase(corev1.VolumeReleased), NameClaim(u.claim)))
+		u.expectPodWorks(ctx)
+
+		By("retaining both volumes, and reserving the old one for the claim's name")
+		u.volume.SetPolicy(ctx, corev1.PersistentVolumeReclaimRetain)
+		empty.SetPolicy(ctx, corev1.PersistentVolumeReclaimRetain)
+		u.volume.SetClaimUID(ctx, "")
+		Await(ctx, u.volume.Get).Should(HavePhase(corev1.VolumeAvailable))
+
+		By("stopping the pods, and creating the claim once more")
+		visitor.Delete(ctx)
+		u.pod.Delete(ctx)
+		decoy.Delete(ctx)
+		claim := u.claim.RecreateFromOriginal(ctx)
+		Expect(claim.Volume(ctx).UID).To(Equal(u.volume.UID), "the claim should have the old volume")
+		Expect(t.RunPodOn(ctx, u.pod.Node, claim).Read(ctx)).To(Equal(u.data))
+		t.Observe("the recreated claim binds a new volume, and once more recreated binds the old one that was reserved for it")
+	})

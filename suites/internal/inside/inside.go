@@ -13,6 +13,7 @@ import (
 	"github.com/claimcheck/claimcheck/driver/inspect"
 	"github.com/claimcheck/claimcheck/fixtures"
 	"github.com/claimcheck/claimcheck/internal/catalog"
+	"github.com/claimcheck/claimcheck/internal/disturbance"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/target"
 )
@@ -45,7 +46,9 @@ func Cluster(ctx context.Context) target.Target {
 func API(ctx context.Context) *kube.Client {
 	GinkgoHelper()
 	cluster := Cluster(ctx)
-	return fixtures.Now(ctx, func(context.Context) (*kube.Client, error) { return kube.Connect(cluster.Kubeconfig, cluster.Context) })
+	return fixtures.Now(ctx, func(context.Context) (*kube.Client, error) {
+		return disturbance.Connect(cluster.Kubeconfig, cluster.Context)
+	})
 }
 
 // Driver asks the reference driver.

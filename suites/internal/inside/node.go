@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/disturbance"
 	"github.com/claimcheck/claimcheck/internal/engine"
 	"github.com/claimcheck/claimcheck/internal/kube"
 )
@@ -34,7 +35,9 @@ func Worker(ctx context.Context) Node {
 
 // Try runs a fixed script as root. What varies goes in as arguments, and so stays text.
 func (n Node) Try(ctx context.Context, script string, arguments ...string) (string, error) {
-	return engine.Container(n).Exec(ctx, append([]string{"sh", "-euc", script, "sh"}, arguments...)...)
+	printed, err := engine.Container(n).Exec(ctx, append([]string{"sh", "-euc", script, "sh"}, arguments...)...)
+	disturbance.NoteError(err)
+	return printed, err
 }
 
 // Run is Try, and fails the spec if the script fails.
