@@ -96,7 +96,7 @@ func testAClassIsTriedBeforeItDeletes(t *testing.T, c cluster) {
 		place             func(*claim) string
 	}{
 		{"a place with data", "mkdir -m 700 data; echo precious >data/theirs", "is not empty", func(*claim) string { return "data" }},
-		{"an empty place", "mkdir -m 777 data", "share one place", func(*claim) string { return "data" }},
+		{"an empty place", "mkdir -m 755 data", "share one place", func(*claim) string { return "data" }},
 		{"a place for each name", "mkdir -m 777 data data/first data/second", "share one place", func(c *claim) string { return "data/" + c.Name }},
 		{"a place for each claim", "mkdir data", "", func(c *claim) string { return "data/" + string(c.UID) }},
 	} {

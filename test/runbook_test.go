@@ -38,11 +38,11 @@ func runbookCommands(t *testing.T, headings ...string) (script string) {
 
 func testRunbook(t *testing.T, c cluster) {
 	const noVolume, newVolume = "The claim has no volume", "The claim has a new volume"
-	c.apply(t, class("late", "volumeBindingMode: WaitForFirstConsumer"))
+	c.apply(t, class("prompt", "volumeBindingMode: Immediate"), class("late", "volumeBindingMode: WaitForFirstConsumer"))
 	for _, misbound := range []struct{ from, class, phase, section string }{
-		{"backup", "claimcheck-reference", "Lost", noVolume},
-		{"volume-name", "claimcheck-reference", "Pending", noVolume},
-		{"original", "claimcheck-reference", "Bound", newVolume},
+		{"backup", "prompt", "Lost", noVolume},
+		{"volume-name", "prompt", "Pending", noVolume},
+		{"original", "prompt", "Bound", newVolume},
 		{"original-late", "late", "Pending", noVolume},
 	} {
 		t.Run(misbound.from, func(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/engine"
 	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/target"
 )
 
 const (
@@ -58,7 +59,8 @@ func Note(cause string) { current.Load().note(cause) }
 // NoteError does so if an error that is about to fail the spec is a refusal, an expired login or a lost connection.
 func NoteError(err error) {
 	unreached := errors.As(err, new(*url.Error)) && !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, context.Canceled)
-	if unreached || engine.Refused(err) || errors.Is(err, kube.ErrStreamLost) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || apierrors.IsTooManyRequests(err) {
+	if unreached || engine.Refused(err) || errors.Is(err, kube.ErrStreamLost) || errors.Is(err, target.ErrListing) ||
+		apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || apierrors.IsTooManyRequests(err) {
 		Note(err.Error())
 	}
 }

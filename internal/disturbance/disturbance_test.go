@@ -105,7 +105,10 @@ func TestWhatTheSceneShows(t *testing.T) {
 			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: ready, LastTransitionTime: metav1.NewTime(began.Add(since))}}}}}}
 	}
 	provisioning := pod("", corev1.PodStatus{})
-	provisioning.Claims = []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"volume.kubernetes.io/selected-node": "n"}}}}
+	provisioning.Claims = []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{
+		Annotations: map[string]string{"volume.kubernetes.io/selected-node": "n", "volume.beta.kubernetes.io/storage-provisioner": "a"}}}}
+	cordoned := pod("another", corev1.PodStatus{})
+	cordoned.Nodes = []corev1.Node{{ObjectMeta: metav1.ObjectMeta{Name: "n"}, Spec: corev1.NodeSpec{Unschedulable: true}}}
 	for name, c := range map[string]struct {
 		scene Scene
 		cause string
@@ -122,6 +125,9 @@ func TestWhatTheSceneShows(t *testing.T) {
 		"a volume in the wrong zone":   {unscheduled("volume node affinity conflict"), ""},
 		"no scheduler":                 {pod("", corev1.PodStatus{}), "scheduler"},
 		"a driver that never provides": {provisioning, ""},
+		"a driver's own quota":         {event("ProvisioningFailed", "rpc error: code = Internal desc = failed quota: xfs_quota"), ""},
+		"no controller manager":        {Scene{Now: began, Claims: []corev1.PersistentVolumeClaim{{}}}, "controller manager"},
+		"another node is cordoned":     {cordoned, ""},
 		"a steady node":                {node(corev1.ConditionTrue, -time.Minute, ""), ""},
 		"a node that is away":          {node(corev1.ConditionUnknown, -time.Minute, ""), "NotReady"},
 		"a node that is back":          {node(corev1.ConditionTrue, time.Minute, ""), "NotReady"},

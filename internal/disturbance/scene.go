@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,7 +13,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/kube"
 )
 
-// longestUnseen is how long a scheduler that runs may take to look at a pod.
+// longestUnseen is how long a controller that runs may take to look at an object.
 const longestUnseen = 30 * time.Second
 
 // Scene is the cluster as a failed spec finds it.
@@ -29,6 +30,8 @@ type Scene struct {
 	Nodes []corev1.Node
 	// Stopped is the node that the spec may have disturbed itself.
 	Stopped string
+	// Fills says that the spec fills a node with volumes on purpose.
+	Fills bool
 }
 
 var (
@@ -47,7 +50,7 @@ func Denial(events []corev1.Event) string {
 }
 
 func told(event corev1.Event) string {
-	return fmt.Sprintf("%s %s had the event %s: %s", event.InvolvedObject.Kind, event.InvolvedObject.Name, event.Reason, event.Message)
+	return fmt.Sprintf("%s %s had the event %s: %s", event.InvolvedObject.Kind, event.InvolvedObject.Name, event.Reason, kube.OneLine(event.Message))
 }
 
 func (s Scene) signs() []string {
@@ -65,7 +68,7 @@ func (s Scene) signs() []string {
 		}
 	}
 	for _, claim := range s.Claims {
-		if claim.DeletionTimestamp == nil {
+		if signs = append(signs, s.claimSign(claim)); claim.DeletionTimestamp == nil {
 			live = append(live, claim.UID)
 		}
 	}
@@ -111,11 +114,21 @@ func (s Scene) podSign(pod *corev1.Pod) string {
 		return "the scheduler has not looked at pod " + pod.Name
 	}
 	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodScheduled && noRoom.MatchString(condition.Message) {
+		if condition.Type == corev1.PodScheduled && (noRoom.MatchString(condition.Message) || !s.Fills && strings.Contains(condition.Message, "exceed max volume count")) {
 			return fmt.Sprintf("there is no room for pod %s: %s", pod.Name, condition.Message)
 		}
 	}
 	return ""
+}
+
+// claimSign notices a controller manager that is away. One that runs binds a claim, hands it to a provisioner, or says why not.
+func (s Scene) claimSign(claim corev1.PersistentVolumeClaim) string {
+	seen := claim.Spec.VolumeName != "" || claim.Annotations["volume.beta.kubernetes.io/storage-provisioner"] != "" ||
+		slices.ContainsFunc(s.Events, func(event corev1.Event) bool { return event.InvolvedObject.UID == claim.UID })
+	if seen || s.Now.Sub(claim.CreationTimestamp.Time) <= longestUnseen {
+		return ""
+	}
+	return "the controller manager has not looked at claim " + claim.Name
 }
 
 // provisioning reports whether the scheduler has chosen a claim's node. It says nothing of the pod until the driver has answered.
@@ -127,7 +140,9 @@ func (s Scene) nodeSign(node corev1.Node) string {
 	if node.Name == s.Stopped {
 		return ""
 	}
-	if node.Spec.Unschedulable {
+	// Any node may run the driver's controller, but only these can keep a pod from running.
+	wanted := slices.ContainsFunc(s.Pods, func(pod corev1.Pod) bool { return pod.Spec.NodeName == node.Name || pod.Spec.NodeName == "" })
+	if node.Spec.Unschedulable && wanted {
 		return "node " + node.Name + " was cordoned"
 	}
 	for _, condition := range node.Status.Conditions {
@@ -138,7 +153,7 @@ func (s Scene) nodeSign(node corev1.Node) string {
 				return "node " + node.Name + " was NotReady"
 			}
 		case corev1.NodeDiskPressure, corev1.NodeMemoryPressure, corev1.NodePIDPressure:
-			if holds {
+			if holds && wanted {
 				return fmt.Sprintf("node %s has %s", node.Name, condition.Type)
 			}
 		}

@@ -23,7 +23,7 @@ var (
 	// relayed requests are answered by a driver or a kubelet, whose errors may be just what a spec is about.
 	relayed = regexp.MustCompile(`/(services|nodes)/[^/]+/proxy(/|$)|/pods/[^/]+/(log|exec)$`)
 	// denial is how a webhook, a policy or a quota refuses, whatever status code it gives.
-	denial = regexp.MustCompile(`(?i)admission webhook .* denied|failed calling webhook|ValidatingAdmissionPolicy .* denied|(exceeded|failed) quota: `)
+	denial = regexp.MustCompile(`(?i)admission webhook .* denied|failed calling webhook|ValidatingAdmissionPolicy .* denied|forbidden: (exceeded|failed) quota: `)
 )
 
 // observer notes what the API server's replies show, and repeats a request while the server is away.

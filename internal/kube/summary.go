@@ -32,6 +32,11 @@ func Summarize(object metav1.Object) string {
 	return reflect.TypeOf(object).Elem().Name() + " " + object.GetName() + ending(object)
 }
 
+// OneLine keeps a driver's message together, so that it can be masked to its end.
+func OneLine(message string) string {
+	return strings.ReplaceAll(strings.TrimSpace(message), "\n", "; ")
+}
+
 func ending(object metav1.Object) string {
 	if object.GetDeletionTimestamp() == nil {
 		return ""
@@ -54,7 +59,7 @@ func summarizeVolume(volume *corev1.PersistentVolume) string {
 		claim = fmt.Sprintf("claim %s (UID %s)", ref.Name, cmp.Or(string(ref.UID), "unset"))
 	}
 	return strings.TrimSpace(fmt.Sprintf("volume %s is %s with %s, policy %s and %s%s %s", volume.Name, volume.Status.Phase,
-		volume.Spec.Capacity.Storage(), volume.Spec.PersistentVolumeReclaimPolicy, claim, ending(volume), volume.Status.Message))
+		volume.Spec.Capacity.Storage(), volume.Spec.PersistentVolumeReclaimPolicy, claim, ending(volume), OneLine(volume.Status.Message)))
 }
 
 func summarizePod(pod *corev1.Pod) string {

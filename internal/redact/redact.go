@@ -92,7 +92,10 @@ func formsOf(value string) []string {
 	return slices.Compact(found)
 }
 
-var driverMessage = regexp.MustCompile(`(?i)(rpc error: code = \w+ desc = ).*`)
+const grpcError = `rpc error: code = \w+ desc = `
+
+// driverMessage follows gRPC's code, or what Kubernetes says before the words of a provisioner or a mount that has none.
+var driverMessage = regexp.MustCompile(`(?i)((?:StorageClass "[^"]*": |failed for volume "[^"]*" : |VolumeFailedDelete \(x\d+\): )(?:` + grpcError + `)?|` + grpcError + `).*`)
 
 // Text masks every credential in text.
 func Text(text string) string {

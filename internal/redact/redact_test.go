@@ -48,6 +48,7 @@ func TestWhatIsWrittenLikeACredentialIsMaskedUnknown(t *testing.T) {
 		"    restuserkey: %s", "    adminSecret: '%s'", `{"apiKey": "%s"}`, "secrets:map[token:%s user:a]", "Config{Password:%s}", "refused the password: %s",
 		"- name: DB_PASSWORD\n  value: %s", `{"name":"API_TOKEN","value":"%s"}`, `secrets:<key:"userKey" value:"%s" >`,
 		"driver --api-token %s --v=2", "- --password\n- %s", "--secret=%s", `--password="a %s"`, "Authorization: Basic %s", "username=ann%%%s",
+		"curl -u admin:%s https://host/", "sshpass -p %s ssh host", "mysql -h db -p%s", "rbd --key %s ls",
 		"https://host/?sv=1&sig=%s", "AccountName=a;AccountKey=%s;", "-----BEGIN RSA PRIVATE KEY-----\n%s\n-----END RSA PRIVATE KEY-----", "eyJhbGciOiJI.%s.abc",
 	} {
 		masked := Text(fmt.Sprintf(form, "made-up-9"))
@@ -81,6 +82,7 @@ func TestADriversMessageIsMaskedWholeWhileASecretIsUnread(t *testing.T) {
 	known = knowledge{}
 	AddUnread("default/login")
 	NewWithT(t).Expect(Text("rpc error: code = Internal desc = bad login xyzzy\nnext")).To(Equal("rpc error: code = Internal desc = " + Mask + "\nnext"))
+	NewWithT(t).Expect(Text(`failed to provision volume with StorageClass "a": bad login xyzzy`)).To(HaveSuffix(`"a": ` + Mask))
 }
 
 func TestAMaskHidesNoCommand(t *testing.T) {

@@ -35,12 +35,15 @@ var shapes = compile(
 	`(?:^|[\s"'=])[\w.-]+:(?P<value>[^\s@/"']+)@[\w.-]+(?:$|[^\w.:-]|:\d{1,5}\b)`,
 	// mount.cifs and smbclient.
 	`\buser(?:name)?=[^\s%,"']+%(?P<value>[^\s,"']+)`,
+	// The short flags of curl, sshpass and mysql.
+	`(?:^|\s)(?:-u|--user)[ =]*['"]?[^\s:'"]+:(?P<value>[^\s'"]+)`,
+	`\b(?:sshpass|mysql|mariadb|login)\b[^\n;|&]*? -p ?`+value,
 	// A mount option or a setting on a line of its own, as in YAML, has no other end than the line's.
 	`(?m)^\s*- '?-*(?P<name>`+anyName+`)=(?P<value>.+)`,
 	`(?m)^[ \t-]*(?P<name>`+plainName+`|[\w./-]*(?:`+perhaps+`)s?): +(?P<value>[^\s{[|>].*)`,
 	`(?P<name>`+anyName+`|\bkey)=`+value,
 	`(?P<name>`+anyName+`)%3D(?P<value>[\w.~%+-]+)`,
-	`(?:^|\s)--(?P<name>`+anyName+`) +(?:`+quoted+`|(?P<value>[^\s"'-]\S*))`,
+	`(?:^|\s)--(?P<name>`+anyName+`|key) +(?:`+quoted+`|(?P<value>[^\s"'-]\S*))`,
 	`(?m)^\s*- --(?P<name>`+anyName+`)\n\s*- (?P<value>[^\s-].*)`,
 	// JSON, Go's maps and structs, and prose.
 	quote+`(?P<name>`+anyName+`)`+quote+`: ?(?:`+quoted+`)`,
@@ -52,7 +55,7 @@ var shapes = compile(
 
 var (
 	// hint is in every text that has one of the shapes, and far cheaper to look for.
-	hint = regexp.MustCompile(`(?i)pass|pw|key|secret|token|cred|sig|auth|psk|sas|chap|bearer|eyJ|[@%]`)
+	hint = regexp.MustCompile(`(?i)pass|pw|key|secret|token|cred|sig|auth|psk|sas|chap|bearer|eyJ|[@%]|-[up]`)
 	// reference ends the name of a setting that only says where a credential is.
 	reference = regexp.MustCompile(`(?i)(name|namespace|ref|refs|file|path|dir|seconds|mode|type|method|pull-secret)$`)
 	// placeholder stands for a value, or says that there is none.
@@ -114,11 +117,15 @@ func Learn(text string) {
 	})
 }
 
+func looksGenerated(value string) bool {
+	lacks := func(kind string) bool { return !strings.ContainsAny(value, kind) }
+	return generated.MatchString(value) && !strings.HasPrefix(value, "/") &&
+		!slices.ContainsFunc([]string{"0123456789", "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"}, lacks)
+}
+
 // LearnSetting makes a setting's value secret if its name or its look is a credential's, and otherwise any that is inside it.
 func LearnSetting(name, value string) {
-	random := generated.MatchString(value) && !strings.HasPrefix(value, "/") &&
-		!slices.ContainsFunc([]string{"0123456789", "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"}, func(kind string) bool { return !strings.ContainsAny(value, kind) })
-	if random || credentialName.MatchString(name) && !reference.MatchString(name) && !placeholder.MatchString(value) {
+	if looksGenerated(value) || credentialName.MatchString(name) && !reference.MatchString(name) && !placeholder.MatchString(value) {
 		Add(value)
 	}
 	Learn(value)
@@ -129,6 +136,11 @@ var shellSyntax = regexp.MustCompile("'[^']*'|[;|&`$()<>\n]")
 
 // Command is Text for a shell line that a user has to judge: no mask hides what it would run.
 func Command(line string) string {
+	for word := range strings.FieldsSeq(line) {
+		if word = strings.Trim(word, `'"`); looksGenerated(word) {
+			Add(word)
+		}
+	}
 	var out strings.Builder
 	done := 0
 	for _, at := range shellSyntax.FindAllStringIndex(line, -1) {

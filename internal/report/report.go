@@ -86,8 +86,16 @@ func withdraw(dir string, f results.File, cause error) (failed error) {
 		f.Runs[i].Errors = append(slices.Clone(run.Errors), "the report could not be written: "+cause.Error())
 	}
 	path := filepath.Join(dir, results.FileName)
-	if _, err := os.Stat(path); results.Save(dir, f) != nil && err == nil && os.Rename(path, filepath.Join(dir, earlierResults)) != nil {
+	if _, err := os.Stat(path); results.Save(dir, f) != nil && err == nil && os.Rename(path, freeName(filepath.Join(dir, earlierResults))) != nil {
 		note(path, results.SaveInPlace(dir, f))
 	}
 	return failed
+}
+
+func freeName(path string) string {
+	for free, n := path, 2; ; free, n = fmt.Sprintf("%s.%d", path, n), n+1 {
+		if _, err := os.Lstat(free); err != nil {
+			return free
+		}
+	}
 }

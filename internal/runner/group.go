@@ -126,7 +126,7 @@ func (c column) supported(cluster target.Target, specs []catalog.Spec) (rest []c
 // runSpecs reports whether every spec cleaned up after itself.
 func (c column) runSpecs(ctx context.Context, cluster target.Target, specs []catalog.Spec, easing func()) bool {
 	launcher := worker.Launcher{Executable: c.job.Executable, Target: cluster, EvidenceDir: c.evidenceDir()}
-	var left atomic.Bool
+	var left, gone atomic.Bool
 	if !cluster.ClassTried && len(specs) > 0 && ctx.Err() == nil {
 		rest, clean := c.tryClass(ctx, launcher, specs)
 		if len(rest) == 0 {
@@ -137,8 +137,17 @@ func (c column) runSpecs(ctx context.Context, cluster target.Target, specs []cat
 	}
 	c.log.Say(fmt.Sprintf("running %s on Kubernetes %s, up to %d at a time", results.Plural(len(specs), "spec"), cluster.Kubernetes, c.job.Procs))
 	schedule(specs, c.job.Procs, easing, func(spec catalog.Spec) {
-		if ctx.Err() == nil && !c.settle(ctx, launcher, spec, c.launch(ctx, launcher, spec)) {
-			left.Store(true)
+		if gone.Load() {
+			c.explainNotRun([]catalog.Spec{spec}, "the cluster no longer answers")
+		} else if ctx.Err() == nil {
+			result := c.launch(ctx, launcher, spec)
+			if !c.settle(ctx, launcher, spec, result) {
+				left.Store(true)
+				// Or each of the rest would wait out the outage by itself.
+				if _, err := cluster.Connect(ctx); err != nil && result.Outcome == results.NotRun && ctx.Err() == nil {
+					gone.Store(true)
+				}
+			}
 		}
 	})
 	return !left.Load()

@@ -187,3 +187,11 @@ func TestATrialThatNobodyAskedForEarnsNoVerdict(t *testing.T) {
 	job.Specs = append(job.Specs, catalog.Spec{ID: catalog.TrialID})
 	NewWithT(t).Expect(job.Run(t.Context())).To(haveVerdict(2, results.Unsupported, results.Unsupported))
 }
+
+func TestTheRerunLineHoldsNoCredential(t *testing.T) {
+	g, job := NewWithT(t), newJob(t, &fakeClusters{}, passingWorker)
+	job.Flags = []string{"--context", "https://ann:made-up@host"}
+	file, err := job.Run(t.Context())
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(file.Runs[0].Specs[0].Rerun).To(And(ContainSubstring("@host"), Not(ContainSubstring("made-up"))))
+}

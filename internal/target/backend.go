@@ -21,6 +21,9 @@ import (
 
 const listTimeout = time.Minute
 
+// ErrListing says nothing about the driver.
+var ErrListing = errors.New("the driver config's listVolumes command failed")
+
 // Listing is what the config's listVolumes command printed.
 type Listing string
 
@@ -29,18 +32,11 @@ func (o Options) CommandNotice() string {
 	if len(o.Config.ListVolumes) == 0 {
 		return ""
 	}
-	var words []string
-	var before string
-	for _, word := range o.Config.ListVolumes {
-		// With the word before, which may be the flag that this is the value of.
-		if strings.HasPrefix(before, "--") && !strings.Contains(before, "=") && redact.Text(before+" value") != before+" value" {
-			words = append(words, redact.Mask)
-		} else {
-			words = append(words, redact.Command(word))
-		}
-		before = word
+	line := shellescape.QuoteCommand(o.Config.ListVolumes)
+	if command := o.Config.ListVolumes; len(command) == 3 && command[0] == "sh" && command[1] == "-c" {
+		line = command[2]
 	}
-	line := strings.ReplaceAll(shellescape.QuoteCommand(words), "\n", `\n`)
+	line = strings.ReplaceAll(redact.Command(strings.TrimSpace(line)), "\n", `\n`)
 	return results.Printable(fmt.Sprintf("The driver config's listVolumes runs this on this machine, in %s: %s", o.Config.Dir, line))
 }
 
@@ -66,7 +62,7 @@ func (t Target) ListVolumes(ctx context.Context) (Listing, error) {
 	// Errors leave the command line out, since it may hold a password.
 	printed, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("the driver config's listVolumes command failed (%w); run it in %s to see why", err, t.Config.Dir)
+		return "", fmt.Errorf("%w (%w); run it in %s to see why", ErrListing, err, t.Config.Dir)
 	}
 	return Listing(printed), nil
 }
