@@ -134,3 +134,12 @@ func (i Install) flags() []string {
 	}
 	return append(flags, "--fault="+i.Fault)
 }
+
+// SnapshotCRDs are the definitions that Objects includes if there are snapshots, as YAML.
+func SnapshotCRDs() []byte {
+	text, err := Install{SnapshotterImage: "any"}.render("snapshot-crds.yaml")
+	if err != nil {
+		panic(err)
+	}
+	return text
+}

@@ -94,7 +94,7 @@ func (o *clusterUpOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 	if err == nil {
-		err = c.AwaitSystemPods(ctx, options.Scale.Of(cluster.BootTimeout))
+		err = c.AwaitDNS(ctx, options.Scale.Of(cluster.BootTimeout))
 	}
 	if err == nil && o.kubeconfig != "" {
 		err = c.ExportKubeconfig(o.kubeconfig)
@@ -105,7 +105,7 @@ func (o *clusterUpOptions) run(cmd *cobra.Command) error {
 	c.Keep()
 	storage := "the storage class " + driver.StorageClass
 	if kind.Driver != nil {
-		storage = "the driver from " + kind.Driver.Path
+		storage = "the driver from " + kind.Driver.String()
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s is up, with Kubernetes %s and %s.\nKubeconfig: %s\nRemove it with: claimcheck cluster down --name %s\n",
 		c.Name, description.Kubernetes, storage, cmp.Or(o.kubeconfig, c.Kubeconfig()), c.Name)

@@ -60,7 +60,7 @@ func procsFor(cores int) int { return min(5*max(cores, 1), 16) }
 func (f *jobFlags) newJob(log progress.Log) (job runner.Job, err error) {
 	job = runner.Job{Specs: catalog.All(), Filter: f.filter, Flags: rerunFlags(f.settings), Procs: f.procs, Jobs: 1,
 		// Two copies of a user's driver might share a backend.
-		Overlap: f.procs > 1 && f.kind.install == "", StockTiming: f.settings.StockTiming, ReportDir: f.reportDir, Log: log}
+		Overlap: f.procs > 1 && !f.kind.installs(), StockTiming: f.settings.StockTiming, ReportDir: f.reportDir, Log: log}
 	if job.Selected, err = plan.Select(job.Specs, f.filter); err != nil {
 		return job, err
 	}
@@ -126,7 +126,7 @@ func (f *jobFlags) run(cmd *cobra.Command, complete func(context.Context, *runne
 
 // useKind gives the job new clusters. A dry run does not touch the engine, and so leaves Images nil.
 func (f *jobFlags) useKind(ctx context.Context, job *runner.Job, options target.Options) (runner.Kind, error) {
-	switch installs := f.kind.install != ""; {
+	switch installs := f.kind.installs(); {
 	case installs && !options.NamesClass():
 		return runner.Kind{}, errors.New("--install needs the class to test: give --storage-class, or name one in a --driver-config")
 	case !installs && (options.NamesClass() || f.settings.DriverConfig != ""):

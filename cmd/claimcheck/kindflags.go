@@ -15,6 +15,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/cluster"
 	"github.com/claimcheck/claimcheck/internal/engine"
 	"github.com/claimcheck/claimcheck/internal/images"
+	"github.com/claimcheck/claimcheck/internal/install"
 	"github.com/claimcheck/claimcheck/internal/progress"
 	"github.com/claimcheck/claimcheck/internal/runner"
 	"github.com/claimcheck/claimcheck/internal/target"
@@ -46,19 +47,23 @@ func newBuilder(ctx context.Context, registry string, log progress.Log) (*images
 
 // kindFlags say what goes into new clusters.
 type kindFlags struct {
-	images, install, fault, filesystem string
-	loadImages                         []string
-	openNetwork                        bool
+	images, fault, filesystem        string
+	install, values, set, loadImages []string
+	openNetwork                      bool
 }
 
 func (f *kindFlags) add(cmd *cobra.Command) {
 	addImagesFlag(cmd, &f.images)
-	cmd.Flags().StringVar(&f.install, "install", "", "install your own driver from this `path`: a folder of manifests, or a script that is given KUBECONFIG")
-	cmd.Flags().StringSliceVar(&f.loadImages, "load-image", nil, "load this `image` from the local engine into the nodes; can be repeated")
+	cmd.Flags().StringArrayVar(&f.install, "install", nil, "install your own driver from this `path`: manifests, a kustomize folder, a Helm chart, or a script that is given KUBECONFIG; can be repeated")
+	cmd.Flags().StringArrayVar(&f.values, "values", nil, "a `file` of values for the chart; can be repeated")
+	cmd.Flags().StringArrayVar(&f.set, "set", nil, "a value for the chart, as `KEY=VALUE`; can be repeated")
+	cmd.Flags().StringSliceVar(&f.loadImages, "load-image", nil, "load this `image` from the local engine into the nodes, beside those that the manifests name; can be repeated")
 	cmd.Flags().StringVar(&f.fault, "fault", "", "install the reference driver with the deliberate defect of this `name`, such as expand-noop")
 	cmd.Flags().StringVar(&f.filesystem, "filesystem", "", "the `type` of the reference driver's volumes: xfs (default) or ext4")
 	cmd.Flags().BoolVar(&f.openNetwork, "open-network", false, "let the cluster reach the outside, for a driver whose backend is there")
 }
+
+func (f *kindFlags) installs() bool { return len(f.install) > 0 }
 
 // read checks the flags without the engine.
 func (f *kindFlags) read(options target.Options) (kind runner.Kind, err error) {
@@ -66,8 +71,8 @@ func (f *kindFlags) read(options target.Options) (kind runner.Kind, err error) {
 	if err := errors.Join(f.checkFault(), f.checkFilesystem()); err != nil {
 		return kind, err
 	}
-	if kind.Source, err = images.ParseSource(f.images); err == nil && f.install != "" {
-		kind.Driver, err = cluster.ReadDriver(f.install)
+	if kind.Source, err = images.ParseSource(f.images); err == nil && len(f.install)+len(f.values)+len(f.set) > 0 {
+		kind.Driver, err = install.Read(f.install, f.values, f.set)
 	}
 	return kind, err
 }
@@ -76,7 +81,7 @@ func (f *kindFlags) checkFault() error {
 	if f.fault == "" {
 		return nil
 	}
-	if f.install != "" {
+	if f.installs() {
 		return errors.New("--fault is for the reference driver, and --install takes its place; drop one of the two")
 	}
 	var names []string
@@ -93,7 +98,7 @@ func (f *kindFlags) checkFilesystem() error {
 	switch {
 	case f.filesystem == "":
 		return nil
-	case f.install != "":
+	case f.installs():
 		return errors.New("--filesystem is for the reference driver; name your own driver's in its class")
 	case !slices.Contains(cluster.Filesystems, f.filesystem):
 		return fmt.Errorf("unknown filesystem %q; choose %s", f.filesystem, strings.Join(cluster.Filesystems, " or "))
@@ -119,7 +124,9 @@ func (f *kindFlags) connect(ctx context.Context, kind *runner.Kind, log progress
 		}
 		kind.Load = append(kind.Load, image)
 	}
-	return nil
+	found, err := kind.Gather(ctx, versions.Newest(), log)
+	kind.Found = found.Images
+	return err
 }
 
 // oneNodeFlags choose the version of a single cluster.

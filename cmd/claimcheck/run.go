@@ -69,7 +69,7 @@ func (o *runOptions) useNew(ctx context.Context, cmd *cobra.Command, job *runner
 
 func (o *runOptions) useExisting(ctx context.Context, cmd *cobra.Command, job *runner.Job, options target.Options) error {
 	if err := refuseFlags(cmd, "is for a new cluster, and --kubeconfig names one that exists; drop one of the two",
-		"kubernetes", "node-image", "install", "load-image", "open-network", "keep", "fault", "filesystem", "vm"); err != nil {
+		"kubernetes", "node-image", "install", "values", "set", "load-image", "open-network", "keep", "fault", "filesystem", "vm"); err != nil {
 		return err
 	}
 	found, err := target.Discover(ctx, options)

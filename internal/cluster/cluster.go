@@ -14,6 +14,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/cache"
 	"github.com/claimcheck/claimcheck/internal/engine"
 	"github.com/claimcheck/claimcheck/internal/images"
+	"github.com/claimcheck/claimcheck/internal/install"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/poll"
 	"github.com/claimcheck/claimcheck/internal/presence"
@@ -45,8 +46,9 @@ type Options struct {
 	Images  images.Set
 	// CustomNode says that the node image is the user's own, and Open that the network has a way out.
 	CustomNode, Open bool
-	// Driver, if set, takes the place of the reference driver. Load are images for it.
-	Driver *Driver
+	// Driver, if set, takes the place of the reference driver. Steps install it, and Load are images for it.
+	Driver *install.Source
+	Steps  install.Steps
 	Load   []images.Image
 	// Fault names a defect to seed in the reference driver.
 	Fault string

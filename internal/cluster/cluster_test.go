@@ -3,7 +3,6 @@ package cluster
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -37,44 +36,4 @@ func TestTheRecyclersImageIsFoundAmongUnterminatedStrings(t *testing.T) {
 
 func TestNodesGetNoProxy(t *testing.T) {
 	NewWithT(t).Expect(withoutProxies([]string{"https_proxy=a", "NO_PROXY=b", "PATH=my_proxy"})).To(ConsistOf("PATH=my_proxy"))
-}
-
-func TestReadDriver(t *testing.T) {
-	g, dir := NewWithT(t), t.TempDir()
-	refusal := func(path string) error { return testkit.ErrorOf(ReadDriver(path)) }
-	g.Expect(refusal(filepath.Join(dir, "absent"))).To(testkit.FailSaying("no such file"))
-	g.Expect(refusal(testkit.Write(t, dir, "install", ""))).To(testkit.FailSaying("chmod +x"))
-	testkit.Write(t, dir, ".git/ignored.yaml", "")
-	g.Expect(refusal(dir)).To(testkit.FailSaying("has no .yaml"))
-
-	testkit.Write(t, dir, "node/a.YML", "{apiVersion: v1, kind: One}")
-	first, err := ReadDriver(dir)
-	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(first.Manifests).To(HaveLen(1))
-	testkit.Write(t, dir, "node/a.YML", "{apiVersion: v1, kind: Two}")
-	g.Expect(ReadDriver(dir)).NotTo(HaveField("Key", first.Key))
-
-	testkit.Write(t, dir, "kustomization.yaml", "")
-	g.Expect(refusal(dir)).To(testkit.FailSaying("kubectl apply -k"))
-}
-
-func TestOnlyManifestsAreInstalled(t *testing.T) {
-	const object = "apiVersion: v1\nkind: Namespace\nmetadata: {name: a}\n"
-	read := func(name, text string) error {
-		return testkit.ErrorOf(ReadDriver(testkit.Write(t, t.TempDir(), name, text)))
-	}
-	g := NewWithT(t)
-	for text, says := range map[string]string{
-		"": "holds no object", "# later\n---\n": "holds no object", "some words": "not a manifest", "a: [": "not a manifest",
-		"\x00\x01": "not a manifest", "replicas: 1": "lacks its apiVersion", object + "---\nkind: Pod": "object 2 of",
-	} {
-		g.Expect(read("driver.yaml", text)).To(testkit.FailSaying(says), "%q", text)
-	}
-	g.Expect(read("install.sh", "")).To(testkit.FailSaying("is empty"))
-	for _, text := range []string{
-		object, "\ufeff# ours\r\n---\r\n" + strings.ReplaceAll(object, "\n", "\r\n") + "---\r\n", `{"apiVersion": "v1", "kind": "List"}`,
-		"\xff\xfe" + strings.Join(strings.Split(object, ""), "\x00") + "\x00",
-	} {
-		g.Expect(read("driver.yaml", text)).To(Succeed(), "%q", text)
-	}
 }

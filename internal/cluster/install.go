@@ -15,6 +15,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/poll"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/versions"
+	"github.com/claimcheck/claimcheck/internal/images"
 )
 
 func (c Cluster) install(ctx context.Context, options Options) (kube.Description, error) {
@@ -22,6 +23,11 @@ func (c Cluster) install(ctx context.Context, options Options) (kube.Description
 	client, err := kube.Connect(c.Kubeconfig(), "")
 	if err != nil {
 		return description, err
+	}
+	if options.Images.Source == images.Packages && !options.CustomNode {
+		if err := suitPackagedDNS(ctx, client); err != nil {
+			return description, fmt.Errorf("setting up DNS: %w", err)
+		}
 	}
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return c.installDriver(groupCtx, client, options) })
@@ -64,14 +70,14 @@ func (c Cluster) installDriver(ctx context.Context, client *kube.Client, options
 	})
 }
 
-func checkPodsReady(ctx context.Context, client *kube.Client, namespace string, giveUpPulling time.Time) error {
+func checkPodsReady(ctx context.Context, client *kube.Client, namespace string) error {
 	pods, err := client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
 	}
 	for _, pod := range pods.Items {
-		if missing := kube.MissingImage(&pod); missing != "" && time.Now().After(giveUpPulling) {
-			return poll.Hopeless{Err: fmt.Errorf("%s\nPull or build it on this machine, and give it with --load-image; its imagePullPolicy must not be Always", missing)}
+		if missing := kube.MissingImage(&pod); missing != "" {
+			return poll.Hopeless{Err: errors.New(missing)}
 		}
 		if !kube.PodReady(&pod) && pod.Status.Phase != corev1.PodSucceeded {
 			err = errors.Join(err, errors.New(kube.Summarize(&pod)))
@@ -80,15 +86,15 @@ func checkPodsReady(ctx context.Context, client *kube.Client, namespace string, 
 	return err
 }
 
-// AwaitSystemPods waits for what no spec needs but a person expects, such as DNS.
-func (c Cluster) AwaitSystemPods(ctx context.Context, limit time.Duration) error {
+// AwaitDNS waits for what no spec needs, but a person or a driver expects.
+func (c Cluster) AwaitDNS(ctx context.Context, limit time.Duration) error {
 	client, err := kube.Connect(c.Kubeconfig(), "")
 	if err != nil {
 		return err
 	}
 	ctx, cancel := poll.Within(ctx, limit)
 	defer cancel()
-	return poll.Until(ctx, "the pods of kube-system", func() error { return checkPodsReady(ctx, client, metav1.NamespaceSystem, time.Time{}) })
+	return awaitDNS(ctx, client)
 }
 
 // describe asks the cluster and its nodes, since the engine may not share this machine's kernel.

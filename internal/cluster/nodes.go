@@ -51,7 +51,7 @@ func (c Cluster) furnishNodes(ctx context.Context, options Options) error {
 			if _, err := node.Exec(ctx, agentPath, "agent", LoopNodesCommand); err != nil {
 				return err
 			}
-			return c.loadImages(node, append(options.Images.ToLoad(node == c.controlPlane() && options.Driver == nil), options.Load...))
+			return c.loadImages(node, append(options.Images.ToLoad(node == c.controlPlane()), options.Load...))
 		})
 	}
 	return group.Wait()

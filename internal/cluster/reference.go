@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -70,7 +69,7 @@ func CheckReference(ctx context.Context, client *kube.Client, nodes []string, na
 			}
 		}
 	}
-	if err := checkPodsReady(ctx, client, driver.Namespace, time.Time{}); err != nil {
+	if err := checkPodsReady(ctx, client, driver.Namespace); err != nil {
 		return err
 	}
 	_, err := inspect.NewClient(client).Volumes(ctx)

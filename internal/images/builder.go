@@ -5,6 +5,7 @@ package images
 import (
 	"context"
 	"embed"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -18,6 +19,9 @@ import (
 // repository holds the images that claimcheck makes. The .invalid domain never
 // resolves, so none of them can be pulled or pushed by mistake.
 const repository = "claimcheck.invalid/"
+
+// IsOwn reports whether claimcheck has made an image, and so gives it to the nodes by itself.
+func IsOwn(reference string) bool { return strings.HasPrefix(reference, repository) }
 
 // layout is part of every cache key. Raise it when Go code, rather than a recipe, changes what goes into an image.
 const layout = "1"

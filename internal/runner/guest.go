@@ -36,8 +36,8 @@ func (o *order) files() ([]vm.File, error) {
 	files := []vm.File{{Name: vm.Program, Path: set.Agent}}
 	lacking := set.ToLoad(true)
 	archives := slices.DeleteFunc(set.Archives(), func(image *images.Image) bool { return !slices.Contains(lacking, *image) })
-	for i := range o.Kind.Load {
-		archives = append(archives, &o.Kind.Load[i])
+	for i := range o.Kind.Gathered.Images {
+		archives = append(archives, &o.Kind.Gathered.Images[i])
 	}
 	for i, image := range archives {
 		name := fmt.Sprintf("image-%d.tar", i)

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/claimcheck/claimcheck/internal/cache"
 	"github.com/claimcheck/claimcheck/internal/cluster"
 	"github.com/claimcheck/claimcheck/internal/images"
+	"github.com/claimcheck/claimcheck/internal/install"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/progress"
 	"github.com/claimcheck/claimcheck/internal/redact"
@@ -34,8 +36,12 @@ type Kind struct {
 	// Keep leaves the clusters running, and Open leaves out their network seal.
 	Keep, Open bool
 	// Driver, if set, takes the place of the reference driver. Load are images for it.
-	Driver *cluster.Driver
+	Driver *install.Source
 	Load   []images.Image
+	// Gathered, if set, is the driver for the one version that is run, and none of its files is read.
+	Gathered *Installation
+	// Found are the driver's images when the job began.
+	Found []images.Image
 	// Fault names a defect to seed in the reference driver.
 	Fault string
 	// Filesystem is that of the reference driver's class, if not its default.
@@ -83,9 +89,13 @@ func (k Kind) Boot(ctx context.Context, request Request) (description kube.Descr
 	if err != nil {
 		return description, err
 	}
+	found, err := k.Gather(ctx, node.Version, request.Log)
+	if err != nil {
+		return description, err
+	}
 	description, err = c.Up(ctx, cluster.Options{
 		Version: node.Version, Profile: request.Profile, Images: set, CustomNode: node.Custom != "", Open: k.Open,
-		Driver: k.Driver, Load: k.Load, Fault: k.Fault, Filesystem: k.Filesystem, StockTiming: k.Options.StockTiming,
+		Driver: k.Driver, Steps: found.Steps, Load: found.Images, Fault: k.Fault, Filesystem: k.Filesystem, StockTiming: k.Options.StockTiming,
 		Timeout: k.Options.Scale.Of(cluster.BootTimeout), Executable: k.Images.Executable})
 	if err != nil && ctx.Err() == nil && request.EvidenceDir != "" {
 		err = errors.Join(err, saveBootLogs(ctx, c, request))
@@ -143,7 +153,7 @@ func (k Kind) Flags(node images.Node) []string {
 		flags = append(flags, "--images", string(k.Source))
 	}
 	if k.Driver != nil {
-		flags = append(flags, "--install", k.Driver.Path)
+		flags = append(flags, k.Driver.Flags()...)
 	}
 	for _, image := range k.Load {
 		flags = append(flags, "--load-image", image.Name)
@@ -173,7 +183,7 @@ func (k Kind) Inputs() string {
 	if k.Driver != nil {
 		inputs = append(inputs, k.Driver.Key)
 	}
-	for _, image := range k.Load {
+	for _, image := range slices.Concat(k.Load, k.Found) {
 		inputs = append(inputs, image.Archive)
 	}
 	return cache.Key(inputs...)

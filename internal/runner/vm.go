@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/claimcheck/claimcheck/internal/images"
@@ -43,8 +42,8 @@ func (k Kind) SuitsVM() error {
 		return errors.New("a VM ends with the run, so drop --keep")
 	case k.Open:
 		return errors.New("a VM has no network, so drop --open-network")
-	case k.Driver != nil && len(k.Driver.Manifests) == 0:
-		return errors.New("a VM lacks the programs that a script needs, so give --install a folder of manifests")
+	case k.Driver != nil && k.Driver.HasScript:
+		return errors.New("a VM lacks the programs that a script needs, so give --install manifests or a chart")
 	case len(k.Options.Config.ListVolumes) > 0:
 		return errors.New("a VM lacks the programs that listVolumes needs, so leave it out of the driver config")
 	}
@@ -110,8 +109,12 @@ func (c column) prepareVM(ctx context.Context, kind Kind, mode vm.Mode) (machine
 	}
 	machine.NodeImage = nodeImage.Archive
 
+	found, err := kind.Gather(ctx, c.node.Version, c.log)
+	if err != nil {
+		return machine, err
+	}
 	guest := order{Kind: kind, Job: c.job, Node: c.node, Run: c.entry.read()}
-	guest.Kind.Options.Scale, guest.Kind.Prepared, guest.Kind.Load = vmScale(kind, machine.QEMU), &set, slices.Clone(kind.Load)
+	guest.Kind.Options.Scale, guest.Kind.Prepared, guest.Kind.Gathered = vmScale(kind, machine.QEMU), &set, &found
 	// The VM has memory for one cluster.
 	guest.Job.Clusters, guest.Job.Overlap = nil, false
 	if machine.QEMU.Emulates() {

@@ -9,10 +9,11 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/claimcheck/claimcheck/internal/cluster"
 	"github.com/claimcheck/claimcheck/internal/engine"
 	"github.com/claimcheck/claimcheck/internal/images"
+	"github.com/claimcheck/claimcheck/internal/install"
 	"github.com/claimcheck/claimcheck/internal/progress"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/testkit"
@@ -67,8 +68,10 @@ func TestOnlyWhatTheHostCannotBootGoesIntoAVM(t *testing.T) {
 
 func TestAnOrderNamesOnlyTheGuestsFiles(t *testing.T) {
 	g := NewWithT(t)
-	sent := order{Job: Job{Procs: 3}, Kind: Kind{Fault: "expand-noop", Load: []images.Image{{Name: "mine", Archive: "/host/mine.tar"}},
-		Driver:   &cluster.Driver{Manifests: []cluster.Manifest{{Text: []byte("kind: Pod")}}},
+	steps := install.Steps{{Manifests: []install.Manifest{{Objects: []install.Object{new(unstructured.Unstructured)}}}}}
+	steps.Objects()[0].SetKind("Pod")
+	sent := order{Job: Job{Procs: 3}, Kind: Kind{Fault: "expand-noop",
+		Gathered: &Installation{Steps: steps, Images: []images.Image{{Name: "mine", Archive: "/host/mine.tar"}}},
 		Prepared: &images.Set{Agent: "/host/agent", Driver: images.Image{Archive: "/host/driver.tar"}}}}
 	files, err := sent.files()
 	g.Expect(files, err).To(ContainElements(HaveField("Path", "/host/mine.tar"), HaveField("Path", "/host/driver.tar")))
@@ -77,5 +80,5 @@ func TestAnOrderNamesOnlyTheGuestsFiles(t *testing.T) {
 
 	t.Chdir(filepath.Dir(testkit.Write(t, t.TempDir(), orderFile, text)))
 	guest, err := readOrder()
-	g.Expect(guest.job, err).To(And(HaveField("Procs", 3), HaveField("Clusters.Fault", "expand-noop"), HaveField("Clusters.Driver", Equal(sent.Kind.Driver))))
+	g.Expect(guest.job, err).To(And(HaveField("Procs", 3), HaveField("Clusters.Fault", "expand-noop"), HaveField("Clusters.Gathered.Steps", Equal(steps))))
 }

@@ -86,8 +86,8 @@ func Parse(text string) (Version, error) {
 func Select(expression string) ([]Version, error) {
 	chosen := map[Version]bool{}
 	for item := range strings.SplitSeq(expression, ",") {
-		if all := All(); strings.TrimSpace(item) == "all" {
-			item = all[0].Minor + "-" + all[len(all)-1].Minor
+		if strings.TrimSpace(item) == "all" {
+			item = All()[0].Minor + "-" + Newest().Minor
 		}
 		// Ranges copied from prose have an en dash.
 		from, to, isRange := strings.Cut(strings.ReplaceAll(item, "–", "-"), "-")
@@ -113,3 +113,6 @@ func Select(expression string) ([]Version, error) {
 	}
 	return slices.DeleteFunc(All(), func(v Version) bool { return !chosen[v] }), nil
 }
+
+// Newest is the last version in the table.
+func Newest() Version { return All()[len(All())-1] }
