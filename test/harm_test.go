@@ -41,7 +41,7 @@ func testCleanLeavesALookAlike(t *testing.T, c cluster) {
 
 // provisionFolders is a provisioner whose volumes are folders of the worker, chosen by place. Deleting a volume deletes its folder.
 // The claim's UID in the path keeps volumes that share a folder from looking alike.
-func (c cluster) provisionFolders(t *testing.T, place func(*corev1.PersistentVolumeClaim) string) (root string, onWorker func(script string) string) {
+func (c cluster) provisionFolders(t *testing.T, mode string, place func(*corev1.PersistentVolumeClaim) string) (root string, onWorker func(script string) string) {
 	const provisioner = "folders.claimcheck.invalid"
 	root = "/var/folders"
 	onWorker = func(script string) string { return tool(t, "docker", "exec", c.nodes()[1], "sh", "-ec", script) }
@@ -58,7 +58,7 @@ func (c cluster) provisionFolders(t *testing.T, place func(*corev1.PersistentVol
 					continue
 				}
 				link := path.Join(root, string(claim.UID))
-				onWorker("mkdir -p -m 777 " + path.Join(root, place(&claim)) + "; ln -sfn " + place(&claim) + " " + link)
+				onWorker("mkdir -p -m " + mode + " " + path.Join(root, place(&claim)) + "; ln -sfn " + place(&claim) + " " + link)
 				// It exists already if the claim is not bound yet.
 				_, _ = api.PersistentVolumes().Create(ctx, folderVolume(c, &claim, provisioner, link), metav1.CreateOptions{})
 			}
@@ -102,7 +102,7 @@ func testAClassIsTriedBeforeItDeletes(t *testing.T, c cluster) {
 	} {
 		t.Run(class.name, func(t *testing.T) {
 			g := NewWithT(t)
-			root, onWorker := c.provisionFolders(t, class.place)
+			root, onWorker := c.provisionFolders(t, "777", class.place)
 			listing := "cd " + root + "; find data -printf '%p %m %U %G\n' | sort; grep -r . data || true"
 			before := onWorker("mkdir " + root + "; cd " + root + "; " + class.setUp + "; " + listing)
 			run := c.run(t, "--storage-class=folders", "--spec", id)

@@ -74,6 +74,9 @@ func TestOwnCluster(t *testing.T) {
 		{"a webhook", testAWebhookDenies},
 		{"a quota", testAQuotaDenies},
 		{"a drain", testAPodIsDrained},
+		{"a correct driver's liberties", testACorrectDriverIsNotFailed},
+		{"no fsGroup", testADriverThatIgnoresFSGroup},
+		{"a site's rules", testASiteWithRulesOfItsOwn},
 		{"short outages", testShortOutagesAreRiddenOut},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -21,6 +21,9 @@ func printPlan(out io.Writer, job runner.Job, notice string) error {
 	if notice != "" {
 		say(notice)
 	}
+	if skip := job.Filter.Skip; len(skip) > 0 {
+		say("Skipped: " + results.Printable(strings.Join(skip, ", ")))
+	}
 	for _, node := range job.Nodes {
 		if isExisting {
 			say("Assumed:")
@@ -33,8 +36,11 @@ func printPlan(out io.Writer, job runner.Job, notice string) error {
 			say("Plan for context " + results.Printable(existing.Target.Context) + ":")
 		} else {
 			say("Plan for Kubernetes " + node.Version.Minor + ", in a new cluster with " + results.Printable(job.Clusters.(runner.Kind).Driver.String()) + ":")
+			if untested := job.Clusters.(runner.Kind).Options.Config.Untested; len(untested) > 0 {
+				say("  " + results.UntestedMessage(untested))
+			}
 		}
-		for _, planned := range plan.Results(job.Selected, job.Selected, node.Version) {
+		for _, planned := range plan.Results(job.Selected, job.Selected, nil, node.Version) {
 			outcome, reason := string(planned.Outcome), planned.Reason
 			if planned.Outcome == results.NotRun {
 				outcome, reason = "would run", ""

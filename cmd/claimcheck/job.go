@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/claimcheck/claimcheck/driver"
 	"github.com/claimcheck/claimcheck/internal/catalog"
+	"github.com/claimcheck/claimcheck/internal/driverconfig"
 	"github.com/claimcheck/claimcheck/internal/plan"
 	"github.com/claimcheck/claimcheck/internal/progress"
 	"github.com/claimcheck/claimcheck/internal/results"
@@ -31,7 +33,8 @@ type jobFlags struct {
 
 func addFilterFlags(cmd *cobra.Command, filter *results.Filter) {
 	cmd.Flags().StringVar(&filter.Labels, "label-filter", "", "only the specs whose labels match, such as 'core && !expansion'")
-	cmd.Flags().StringSliceVar(&filter.Specs, "spec", nil, "only the spec with this `ID`; can be repeated")
+	cmd.Flags().StringSliceVar(&filter.Specs, "spec", nil, "only the specs with this `ID`, or that match a pattern such as 'expansion/*'; can be repeated")
+	cmd.Flags().StringSliceVar(&filter.Skip, "skip", nil, "leave out the specs with this `ID`, or that match a pattern; can be repeated")
 }
 
 func (f *jobFlags) add(cmd *cobra.Command) {
@@ -57,11 +60,19 @@ func (f *jobFlags) add(cmd *cobra.Command) {
 // procsFor is well above the number of cores, since specs mostly wait.
 func procsFor(cores int) int { return min(5*max(cores, 1), 16) }
 
-func (f *jobFlags) newJob(log progress.Log) (job runner.Job, err error) {
+func (f *jobFlags) newJob(log progress.Log, config driverconfig.Config) (job runner.Job, err error) {
 	job = runner.Job{Specs: catalog.All(), Filter: f.filter, Flags: rerunFlags(f.settings), Procs: f.procs, Jobs: 1,
 		// Two copies of a user's driver might share a backend.
 		Overlap: f.procs > 1 && !f.kind.installs(), StockTiming: f.settings.StockTiming, ReportDir: f.reportDir, Log: log}
-	if job.Selected, err = plan.Select(job.Specs, f.filter); err != nil {
+	job.Filter.Skip, job.Accept = slices.Concat(f.filter.Skip, config.Skip), config.Accept
+	patterns := slices.Clone(config.Skip)
+	for _, accepted := range config.Accept {
+		patterns = append(patterns, accepted.Spec)
+	}
+	if err := plan.CheckPatterns(job.Specs, patterns); err != nil {
+		return job, fmt.Errorf("the driver config %s: %w", f.settings.DriverConfig, err)
+	}
+	if job.Selected, err = plan.Select(job.Specs, job.Filter); err != nil {
 		return job, err
 	}
 	if job.Required, err = plan.Required(job.Specs, job.Selected, f.require); err != nil {
@@ -87,11 +98,12 @@ func (f *jobFlags) newJob(log progress.Log) (job runner.Job, err error) {
 
 // run checks the shared flags, lets complete choose the versions and clusters, and prints the verdict.
 func (f *jobFlags) run(cmd *cobra.Command, complete func(context.Context, *runner.Job, target.Options) error) error {
-	job, err := f.newJob(progress.New(cmd.ErrOrStderr()))
+	log := progress.New(cmd.ErrOrStderr())
+	options, err := readSettings(f.settings, log)
 	if err != nil {
 		return err
 	}
-	options, err := readSettings(f.settings, job.Log)
+	job, err := f.newJob(log, options.Config)
 	if err != nil {
 		return err
 	}

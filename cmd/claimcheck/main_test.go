@@ -48,6 +48,9 @@ func TestMistakesAreExplainedBeforeAnythingIsMade(t *testing.T) {
 		"cluster down mine":                    "takes only flags",
 		"run --kubernetes 1.17-1.29":           "use `claimcheck matrix`",
 		"run --spec expansion":                 "use --label-filter expansion",
+		"run --skip expansoin/*":               "matches no spec",
+		"run --spec reclaim/* --skip */*":      "leaves no spec",
+		"run --set a=b":                        "--install names none",
 		"run --procs 0":                        "1 or more",
 		"run --timeout-scale NaN":              "is not a number",
 		"run --storage-class fast":             "--kubeconfig",
@@ -81,6 +84,7 @@ func TestCommandsThatNeedNoEngine(t *testing.T) {
 		"matrix --kubernetes 1.25 --dry-run":                  "would run    expansion/secret-behind-gate",
 		"images --own-cluster --image-registry m.example/hub": "m.example/hub/library/busybox:",
 		"images --images registry --kubernetes 1.19":          "kindest/node:v1.19.",
+		"run --dry-run --spec expansion/* --skip */secret-*":  "Skipped: */secret-*",
 		"completion bash":                "bash completion",
 		"__complete run --spec reclaim/": "reclaim/nfs-recycle",
 		"rbac":                           "kind: ClusterRole",
@@ -101,4 +105,5 @@ func TestAVariableSetsAFlagAndTheCommandLineWins(t *testing.T) {
 	t.Setenv("CLAIMCHECK_LABEL_FILTER", "binding")
 	g.Expect(listed("list -o json")).To(HaveEach(HaveField("ID", HavePrefix("binding/"))))
 	g.Expect(listed("list -o json --label-filter core")).To(HaveLen(28))
+	g.Expect(listed("list -o json --spec binding/misbound* --skip */*-recovery")).To(ConsistOf(HaveField("ID", "binding/misbound"), HaveField("ID", "binding/misbound-new-volume")))
 }

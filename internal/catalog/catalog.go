@@ -24,6 +24,10 @@ const (
 	UnsupportedEntry = "unsupported"
 	// DisturbedEntry lists what, other than storage, may have caused the spec's failure.
 	DisturbedEntry = "no verdict, since the cluster was disturbed"
+	// UsedDriverEntry says that the spec asked the target's driver for a volume.
+	UsedDriverEntry = "used the driver"
+	// NeedsRootEntry says that only root can write to the driver's new volumes.
+	NeedsRootEntry = "needs root"
 	// FootnoteEntry is for what the reader of a failure has to know as well.
 	FootnoteEntry = "footnote"
 	// A spec with more of the first of these than of the second has left something.

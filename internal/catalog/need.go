@@ -8,6 +8,8 @@ const (
 	CSI                 Need = "csi"
 	Attach              Need = "attach"
 	Expansion           Need = "expansion"
+	OfflineExpansion    Need = "offlineExpansion"
+	MultiPod            Need = "multiPod"
 	NodeExpansion       Need = "nodeExpansion"
 	KnownExpandSecret   Need = "knownExpandSecret"
 	CheckedExpandSecret Need = "checkedExpandSecret"

@@ -2,8 +2,8 @@ package cluster
 
 import (
 	"context"
-	"regexp"
 	"errors"
+	"regexp"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 

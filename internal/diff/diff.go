@@ -121,7 +121,7 @@ func (c *Comparison) findDifferences() (overlap bool) {
 func classify(old, updated results.Spec, sameMinor bool) Kind {
 	was, is := old.Outcome, updated.Outcome
 	switch {
-	case was == results.Failed && is == results.Failed:
+	case failing(was) && failing(is):
 		return StillFailing
 	case was == is && was.Executed() && old.Observed != updated.Observed:
 		return BehaviourChange
@@ -129,7 +129,7 @@ func classify(old, updated results.Spec, sameMinor bool) Kind {
 		return unchanged
 	case was == results.Passed && is == results.NotApplicable && !sameMinor:
 		return BehaviourChange
-	case was == results.Passed, is == results.Failed:
+	case was == results.Passed, failing(is):
 		return Regression
 	case was.Executed() && is == results.Passed:
 		return Fix
@@ -139,6 +139,8 @@ func classify(old, updated results.Spec, sameMinor bool) Kind {
 		return CoverageChange
 	}
 }
+
+func failing(o results.Outcome) bool { return o == results.Failed || o == results.Accepted }
 
 // describesVersion reports whether the outcome says something of Kubernetes, and not only of the run.
 func describesVersion(o results.Outcome) bool {

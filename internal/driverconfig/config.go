@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"time"
 
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -18,21 +20,33 @@ const FormatVersion = 1
 
 // Config is what a user says about a driver. What is left out is worked out from the cluster.
 type Config struct {
-	Version      int          `yaml:"version"`
-	StorageClass string       `yaml:"storageClass"`
-	Capabilities Capabilities `yaml:"capabilities"`
-	Sizes        Sizes        `yaml:"sizes"`
-	ExpandSecret ExpandSecret `yaml:"expandSecret"`
-	NFS          Export       `yaml:"nfs"`
-	DriverPods   []Pods       `yaml:"driverPods"`
-	ListVolumes  Command      `yaml:"listVolumes"`
-	MountStatus  MountStatus  `yaml:"mountStatus"`
-	Workload     Workload     `yaml:"workload"`
+	Version       int          `yaml:"version"`
+	StorageClass  string       `yaml:"storageClass"`
+	Capabilities  Capabilities `yaml:"capabilities"`
+	Sizes         Sizes        `yaml:"sizes"`
+	ExpandSecret  ExpandSecret `yaml:"expandSecret"`
+	NFS           Export       `yaml:"nfs"`
+	DriverPods    []Pods       `yaml:"driverPods"`
+	ListVolumes   Command      `yaml:"listVolumes"`
+	MountStatus   MountStatus  `yaml:"mountStatus"`
+	Workload      Workload     `yaml:"workload"`
+	Namespaces    Metadata     `yaml:"namespaces"`
+	Claims        Metadata     `yaml:"claims"`
+	SnapshotClass string       `yaml:"snapshotClass"`
+	// Skip has IDs of specs, or patterns.
+	Skip   []string     `yaml:"skip"`
+	Accept []Acceptance `yaml:"accept"`
 
-	// These three come only from the upstream format. Class need not exist in the cluster.
+	// These come only from the upstream format. Class and Snapshots need not exist in the cluster.
 	Class        *storagev1.StorageClass             `yaml:"-"`
+	Snapshots    *snapshotv1.VolumeSnapshotClass     `yaml:"-"`
 	AccessModes  []corev1.PersistentVolumeAccessMode `yaml:"-"`
 	MountOptions []string                            `yaml:"-"`
+	LongestWait  time.Duration                       `yaml:"-"`
+	// ClassProblem says why there is no Class although the file names one.
+	ClassProblem string `yaml:"-"`
+	// Untested are the file's keys that no spec looks at.
+	Untested []string `yaml:"-"`
 
 	// Dir is the file's folder, in which ListVolumes runs.
 	Dir string `yaml:"-"`
@@ -42,18 +56,21 @@ type Config struct {
 
 // Capabilities are claims about the driver. One that is on has to work.
 type Capabilities struct {
-	Attach        Switch `yaml:"attach"`
-	Expansion     Switch `yaml:"expansion"`
-	NodeExpansion Switch `yaml:"nodeExpansion"`
-	Quota         Switch `yaml:"quota"`
-	SingleNode    Switch `yaml:"singleNode"`
-	Inspection    Switch `yaml:"inspection"`
-	Block         Switch `yaml:"block"`
-	Snapshots     Switch `yaml:"snapshots"`
-	Clones        Switch `yaml:"clones"`
-	Topology      Switch `yaml:"topology"`
-	VolumeStats   Switch `yaml:"volumeStats"`
-	LargerRestore Switch `yaml:"largerRestore"`
+	Attach           Switch `yaml:"attach"`
+	Expansion        Switch `yaml:"expansion"`
+	NodeExpansion    Switch `yaml:"nodeExpansion"`
+	Quota            Switch `yaml:"quota"`
+	SingleNode       Switch `yaml:"singleNode"`
+	Inspection       Switch `yaml:"inspection"`
+	Block            Switch `yaml:"block"`
+	Snapshots        Switch `yaml:"snapshots"`
+	Clones           Switch `yaml:"clones"`
+	Topology         Switch `yaml:"topology"`
+	VolumeStats      Switch `yaml:"volumeStats"`
+	LargerRestore    Switch `yaml:"largerRestore"`
+	OfflineExpansion Switch `yaml:"offlineExpansion"`
+	FSGroup          Switch `yaml:"fsGroup"`
+	MultiPod         Switch `yaml:"multiPod"`
 }
 
 // ExpandSecret names a Secret in the cluster that holds what NodeExpandVolume needs.
@@ -83,12 +100,6 @@ type MountStatus struct {
 	Path   string `yaml:"path"`
 }
 
-// Workload says how the specs' pods run.
-type Workload struct {
-	Node      string `yaml:"node"`
-	RunAsUser *int64 `yaml:"runAsUser"`
-}
-
 // allOrNone refuses a section that is filled in only in part.
 func allOrNone(section, keys string, values ...string) error {
 	for _, value := range values {
@@ -106,6 +117,10 @@ func (c Config) validate() error {
 		allOrNone("nfs", "server and path", c.NFS.Server, c.NFS.Path),
 		allOrNone("mountStatus", "status, device and path", c.MountStatus.Status, c.MountStatus.Device, c.MountStatus.Path),
 		c.Sizes.validate(),
+		c.Workload.Metadata().validate("workload"), c.Namespaces.validate("namespaces"), c.Claims.validate("claims"),
+	}
+	for _, accepted := range c.Accept {
+		problems = append(problems, accepted.validate())
 	}
 	refuse := func(wrong bool, text string) {
 		if wrong {
@@ -114,7 +129,7 @@ func (c Config) validate() error {
 	}
 	refuse(secret.CheckedKey != "" && secret.Name == "", "expandSecret.checkedKey needs the Secret's namespace and name beside it")
 	refuse(c.NFS.Path != "" && !path.IsAbs(c.NFS.Path), "nfs.path has to start with /")
-	refuse(claims.Expansion == Off && claims.NodeExpansion == On, "capabilities.nodeExpansion is true, but capabilities.expansion is false; change one")
+	refuse(claims.Expansion == Off && claims.OfflineExpansion != On && claims.NodeExpansion == On, "capabilities.nodeExpansion is true, but capabilities.expansion is false; change one")
 	refuse(c.Workload.RunAsUser != nil && *c.Workload.RunAsUser < 0, "workload.runAsUser cannot be negative")
 	for _, pods := range c.DriverPods {
 		_, err := labels.Parse(pods.Selector)

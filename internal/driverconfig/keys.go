@@ -15,7 +15,7 @@ import (
 
 // keyChecker compares a document with the type that it will be decoded into, to say where they differ in the user's terms.
 type keyChecker struct {
-	// lenient is for a format that others extend: case is ignored, and a key that resembles no known one is only a warning.
+	// lenient is for a format that others extend: case is ignored, and an unknown or a repeated key is only a warning.
 	lenient  bool
 	warnings []string
 }
@@ -79,6 +79,9 @@ func fieldsOf(section reflect.Type) map[string]reflect.Type {
 }
 
 func (k *keyChecker) checkSection(node *yaml.Node, into reflect.Type, name string) error {
+	if k.lenient {
+		k.dropOverridden(node)
+	}
 	fields := fieldsOf(into)
 	if len(fields) == 0 {
 		return nil
@@ -96,13 +99,30 @@ func (k *keyChecker) checkSection(node *yaml.Node, into reflect.Type, name strin
 		case key.Value == nearest || k.lenient && strings.EqualFold(key.Value, nearest):
 			key.Value = nearest
 			problems = append(problems, k.check(value, fields[nearest], strings.TrimPrefix(name+"."+nearest, ".")))
-		case k.lenient && !spelling.Resembles(key.Value, nearest):
-			k.warnings = append(k.warnings, fmt.Sprintf("line %d: the key %s is unknown, and has no effect; the nearest valid key is %s", key.Line, quote(key), nearest))
+		case k.lenient:
+			warning := fmt.Sprintf("line %d: the key %s is unknown, and has no effect", key.Line, quote(key))
+			if spelling.Resembles(key.Value, nearest) {
+				warning += "; the nearest valid key is " + nearest
+			}
+			k.warnings = append(k.warnings, warning)
 		default:
 			problems = append(problems, fmt.Errorf("line %d: unknown key %s; the nearest valid key is %s", key.Line, quote(key), nearest))
 		}
 	}
 	return errors.Join(problems...)
+}
+
+// dropOverridden keeps the last value of a key that is given twice, as upstream does.
+func (k *keyChecker) dropOverridden(section *yaml.Node) {
+	pairs := slices.Collect(slices.Chunk(section.Content, 2))
+	section.Content = nil
+	for i, pair := range pairs {
+		if slices.ContainsFunc(pairs[i+1:], func(later []*yaml.Node) bool { return later[0].Value == pair[0].Value }) {
+			k.warnings = append(k.warnings, fmt.Sprintf("line %d: the key %s is given again below, and has no effect here", pair[0].Line, quote(pair[0])))
+		} else {
+			section.Content = append(section.Content, pair...)
+		}
+	}
 }
 
 func decode[T Config | upstream](root *yaml.Node, into *T, lenient bool) (warnings []string, err error) {

@@ -76,8 +76,9 @@ func separate(root *yaml.Node) (ours, theirs *yaml.Node) {
 	own := slices.Collect(maps.Keys(fieldsOf(reflect.TypeFor[Config]())))
 	for pair := range slices.Chunk(root.Content, 2) {
 		into, key := theirs, pair[0].Value
-		// Upstream's keys have capitals, and both formats have a storage class.
-		if nearest := spelling.Nearest(key, own); nearest != "storageClass" && spelling.Resembles(key, nearest) && strings.IndexFunc(key, unicode.IsLower) == 0 {
+		// Upstream's keys have capitals, and both formats have classes, which are single names in ours.
+		if nearest := spelling.Nearest(key, own); (nearest != "storageClass" && nearest != "snapshotClass" || key == nearest && pair[1].Kind == yaml.ScalarNode) &&
+			spelling.Resembles(key, nearest) && strings.IndexFunc(key, unicode.IsLower) == 0 {
 			into = ours
 		}
 		into.Content = append(into.Content, pair...)

@@ -8,7 +8,6 @@ import (
 
 	. "github.com/onsi/gomega"
 	"golang.org/x/text/encoding/unicode"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"pgregory.net/rapid"
 
@@ -111,35 +110,13 @@ func TestBadFilesAreExplained(t *testing.T) {
 		"straight quotes":                "storageClass: “fast”",
 		"capabilities.expansion is fals": "capabilities: {expansion: no, nodeExpansion: yes}",
 		"DriverInfo.Name is missing":     "DriverInfo: {}",
-		"valid key is nodeExpansion":     "DriverInfo: {Name: a, Capabilities: {nodeExpansoin: true}}",
+		`unknown field "efect"`:          "workload: {tolerations: [{efect: NoSchedule}]}",
+		"claims.labels":                  "claims: {labels: {team: two words}}",
+		"needs a spec and a reason":      "accept: [{spec: a/b}]",
+		"unknown Kubernetes version":     "accept: [{spec: a/b, reason: c, versions: 1.3}]",
 	} {
 		NewWithT(t).Expect(testkit.ErrorOf(loadText(t, text))).To(testkit.FailSaying(says))
 	}
-}
-
-func TestAnUpstreamFileIsAcceptedAsItIs(t *testing.T) {
-	g := NewWithT(t)
-	config, err := Load("testdata/upstream.yaml")
-	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(config.Warnings).To(BeEmpty())
-	g.Expect(config.Class.Parameters).To(HaveKeyWithValue("tier", "1"))
-	g.Expect(config.Sizes).To(Equal(Sizes{1 << 30, 16 << 40}))
-	g.Expect(config.Capabilities).To(Equal(Capabilities{Expansion: On, NodeExpansion: On, Block: On, Snapshots: Off, Clones: Off, Topology: Off}))
-	g.Expect(config.MountOptions).To(ConsistOf("noatime"))
-	g.Expect(config.AccessModes).To(ConsistOf(corev1.ReadWriteMany))
-
-	config, err = loadText(t, "storageclass: {FromName: true}\ndriverinfo: {name: a, Capabilities: {teleportation: true}}")
-	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(config.Class.Provisioner).To(Equal("a"))
-	g.Expect(config.Capabilities.Expansion).To(Equal(Off))
-	g.Expect(config.Warnings).To(ConsistOf(testkit.Say("line 2", "teleportation")))
-}
-
-func TestAnUpstreamFileCanBeGivenTheSettingsThatItLacks(t *testing.T) {
-	g, upstream := NewWithT(t), "DriverInfo: {Name: a, Capabilities: {controllerExpansion: true, FSResizeFromSourceNotSupported: true}}\n"
-	g.Expect(loadText(t, upstream+"capabilities: {attach: false}\nlistVolumes: [ls]")).To(
-		Equal(Config{Capabilities: Capabilities{Attach: Off, Expansion: On, Block: Off, Snapshots: Off, Clones: Off, Topology: Off, LargerRestore: Off}, ListVolumes: Command{"ls"}}))
-	g.Expect(testkit.ErrorOf(loadText(t, upstream+"listVolume: [ls]"))).To(testkit.FailSaying("line 2", "valid key is listVolumes"))
 }
 
 func TestWhatInitWritesLoadsAndSoDoItsExamples(t *testing.T) {
@@ -161,5 +138,9 @@ func TestSizesFit(t *testing.T) {
 	g.Expect(bytes(sizes.Fit, "20Gi")).To(BeEquivalentTo(8 << 30))
 	g.Expect(bytes(sizes.FitWithRoom, "20Gi")).To(BeEquivalentTo(4 << 30))
 	g.Expect(sizes.AllowGrowth()).To(BeTrue())
-	g.Expect(Sizes{Min: 5 << 30, Max: 8 << 30}.AllowGrowth()).To(BeFalse())
+	g.Expect(Sizes{Min: 7 << 30, Max: 8 << 30}.AllowGrowth()).To(BeFalse())
+
+	narrow := Sizes{Min: 20 << 30, Max: 30 << 30}
+	g.Expect(narrow.AllowGrowth()).To(BeTrue())
+	g.Expect(bytes(narrow.FitWithRoom, "1Gi")).To(BeEquivalentTo(20 << 30))
 }

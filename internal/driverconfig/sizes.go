@@ -62,10 +62,13 @@ func (s Sizes) Fit(wanted resource.Quantity) resource.Quantity {
 	return size.Quantity()
 }
 
-// FitWithRoom is Fit, but leaves room to double.
+// FitWithRoom is Fit, but leaves room to double, or else all the room that there is.
 func (s Sizes) FitWithRoom(wanted resource.Quantity) resource.Quantity {
-	return Sizes{s.Min, s.Max / 2}.Fit(wanted)
+	if s.Max != 0 {
+		s.Max = max(s.Max/2, s.Min, smallestUsable)
+	}
+	return s.Fit(wanted)
 }
 
-// AllowGrowth reports whether a volume can double within the bounds.
-func (s Sizes) AllowGrowth() bool { return s.Max == 0 || s.Max/2 >= max(s.Min, smallestUsable) }
+// AllowGrowth reports whether a volume can grow by a quarter. Less could not be told from a filesystem's metadata.
+func (s Sizes) AllowGrowth() bool { return s.Max == 0 || s.Max/5*4 >= max(s.Min, smallestUsable) }

@@ -5,34 +5,41 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
+	"reflect"
 	"slices"
+	"strings"
+	"time"
 
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	kubeyaml "sigs.k8s.io/yaml"
 )
 
-// upstream is a test-driver file of Kubernetes's external storage tests. A yaml.Node is a part that no spec needs.
-type upstream struct {
-	DriverInfo   upstreamInfo `yaml:"DriverInfo"`
-	StorageClass struct {
-		FromName              Switch `yaml:"FromName"`
-		FromFile              string `yaml:"FromFile"`
-		FromExistingClassName string `yaml:"FromExistingClassName"`
-	} `yaml:"StorageClass"`
-	// Older releases had the range here.
-	SupportedSizeRange upstreamSizes `yaml:"SupportedSizeRange"`
-	ClientNodeName     string        `yaml:"ClientNodeName"`
+// upstreamSmallest is the size of upstream's claims where a file gives none.
+const upstreamSmallest = 5 << 30
 
-	ShortName             yaml.Node `yaml:"ShortName"`
-	SnapshotClass         yaml.Node `yaml:"SnapshotClass"`
+// upstream is a test-driver file of Kubernetes's external storage tests. A yaml.Node is a part that no spec tests yet.
+type upstream struct {
+	DriverInfo    upstreamInfo  `yaml:"DriverInfo"`
+	StorageClass  upstreamClass `yaml:"StorageClass"`
+	SnapshotClass upstreamClass `yaml:"SnapshotClass"`
+	// Older releases had the range here.
+	SupportedSizeRange upstreamSizes     `yaml:"SupportedSizeRange"`
+	ClientNodeName     string            `yaml:"ClientNodeName"`
+	NodeSelectors      map[string]string `yaml:"NodeSelectors"`
+	Timeouts           map[string]string `yaml:"Timeouts"`
+	ShortName          string            `yaml:"ShortName"`
+
 	GroupSnapshotClass    yaml.Node `yaml:"GroupSnapshotClass"`
 	VolumeAttributesClass yaml.Node `yaml:"VolumeAttributesClass"`
 	InlineVolumes         yaml.Node `yaml:"InlineVolumes"`
-	Timeouts              yaml.Node `yaml:"Timeouts"`
+}
+
+type upstreamClass struct {
+	FromName              Switch `yaml:"FromName"`
+	FromFile              string `yaml:"FromFile"`
+	FromExistingClassName string `yaml:"FromExistingClassName"`
 }
 
 type upstreamInfo struct {
@@ -64,15 +71,15 @@ type upstreamSizes struct {
 
 type upstreamCapabilities map[string]Switch
 
+// untestedCapabilities are those that no spec looks at yet.
+var untestedCapabilities = []string{"RWX", "capReadOnlyMany", "capacity", "dataSource", "exec", "groupSnapshot",
+	"multiplePVsSameID", "readWriteOncePod", "seLinuxMount", "snapshotMetadata", "volumeMountGroup"}
+
 func (upstreamCapabilities) keys() []string {
-	return []string{
-		"controllerExpansion", "nodeExpansion", "onlineExpansion", "singleNodeVolume", "block", "snapshotDataSource", "pvcDataSource", "topology",
-		"FSResizeFromSourceNotSupported",
-		// No spec needs the rest.
-		"RWX", "capReadOnlyMany", "capacity", "dataSource", "exec", "fsGroup", "groupSnapshot",
-		"multiplePVsSameID", "multipods", "offlineExpansion", "persistence", "readWriteOncePod", "seLinuxMount",
-		"snapshotMetadata", "volumeLimits", "volumeMountGroup",
-	}
+	return append([]string{
+		"controllerExpansion", "nodeExpansion", "onlineExpansion", "offlineExpansion", "singleNodeVolume", "block", "snapshotDataSource",
+		"pvcDataSource", "topology", "FSResizeFromSourceNotSupported", "fsGroup", "multipods", "persistence", "volumeLimits",
+	}, untestedCapabilities...)
 }
 
 func fromUpstream(root *yaml.Node, dir string) (Config, error) {
@@ -85,60 +92,93 @@ func fromUpstream(root *yaml.Node, dir string) (Config, error) {
 	if info.Name == "" {
 		return Config{}, errors.New("DriverInfo.Name is missing; give the driver's name")
 	}
-	if !file.Timeouts.IsZero() {
-		warnings = append(warnings, fmt.Sprintf("line %d: Timeouts has no effect; stretch the waits with --timeout-scale", file.Timeouts.Line))
-	}
-	claimed := func(capability string) Switch { return cmp.Or(info.Capabilities[capability], Off) }
 	config := Config{
 		Warnings:     warnings,
+		Untested:     file.untested(),
+		Capabilities: info.Capabilities.convert(),
 		Sizes:        Sizes(cmp.Or(info.SupportedSizeRange, file.SupportedSizeRange)),
-		Workload:     Workload{Node: file.ClientNodeName},
+		Workload:     Workload{Node: file.ClientNodeName, NodeSelector: file.NodeSelectors},
 		AccessModes:  info.RequiredAccessModes,
 		MountOptions: slices.Sorted(maps.Keys(info.RequiredMountOption)),
-		// Upstream, what is not claimed is off, apart from online expansion.
-		Capabilities: Capabilities{
-			Expansion: Off, SingleNode: info.Capabilities["singleNodeVolume"],
-			Block: claimed("block"), Snapshots: claimed("snapshotDataSource"), Clones: claimed("pvcDataSource"), Topology: claimed("topology"),
-		},
 	}
-	if claims := info.Capabilities; claims["controllerExpansion"] == On && claims["onlineExpansion"] != Off {
-		config.Capabilities.Expansion, config.Capabilities.NodeExpansion = On, claims["nodeExpansion"]
-	}
-	if info.Capabilities["FSResizeFromSourceNotSupported"] == On {
-		config.Capabilities.LargerRestore = Off
-	}
-	switch class := file.StorageClass; {
-	case class.FromName == On:
-		config.Class = &storagev1.StorageClass{Provisioner: info.Name}
-	case class.FromExistingClassName != "":
-		config.StorageClass = class.FromExistingClassName
-	case class.FromFile != "":
-		if config.Class, err = readClass(class.FromFile, dir); err != nil {
-			return config, fmt.Errorf("StorageClass.FromFile %s: %w", class.FromFile, err)
-		}
-	}
+	config.Sizes.Min = cmp.Or(config.Sizes.Min, min(upstreamSmallest, cmp.Or(config.Sizes.Max, upstreamSmallest)))
+	config.takeTimeouts(file.Timeouts)
+	config.takeClasses(file, dir)
 	return config, nil
 }
 
-// readClass looks beside the driver's file, then in the working folder, which upstream's --repo-root usually is.
-func readClass(path, dir string) (*storagev1.StorageClass, error) {
-	if _, err := os.Stat(filepath.Join(dir, path)); err == nil && !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
+// convert follows upstream, where what is not claimed is off, apart from the two kinds of a claimed expansion.
+// nodeExpansion is left to be seen, since upstream never demands that a resize goes to the node.
+func (claims upstreamCapabilities) convert() Capabilities {
+	claimed := func(name string) Switch { return cmp.Or(claims[name], Off) }
+	converted := Capabilities{
+		Expansion: Off, OfflineExpansion: Off, SingleNode: claimed("singleNodeVolume"), FSGroup: claimed("fsGroup"), MultiPod: claims["multipods"],
+		Block: claimed("block"), Snapshots: claimed("snapshotDataSource"), Clones: claimed("pvcDataSource"), Topology: claimed("topology"),
 	}
-	root, err := readDocument(path)
-	if err != nil {
-		return nil, err
+	if claims["controllerExpansion"] == On {
+		converted.Expansion, converted.OfflineExpansion = cmp.Or(claims["onlineExpansion"], On), cmp.Or(claims["offlineExpansion"], On)
 	}
-	text, err := yaml.Marshal(root)
-	if err != nil {
-		return nil, err
+	if claims["nodeExpansion"] == Off {
+		converted.NodeExpansion = Off
 	}
-	var class storagev1.StorageClass
-	if err := kubeyaml.UnmarshalStrict(text, &class); err != nil {
-		return nil, err
+	if claims["FSResizeFromSourceNotSupported"] == On {
+		converted.LargerRestore = Off
 	}
-	if class.Provisioner == "" {
-		return nil, errors.New("it is not a StorageClass with a provisioner")
+	return converted
+}
+
+// untested names the keys that the file gives and no spec looks at.
+func (u upstream) untested() (names []string) {
+	for _, section := range []reflect.Value{reflect.ValueOf(u), reflect.ValueOf(u.DriverInfo)} {
+		for field, value := range section.Fields() {
+			if field.Type == reflect.TypeFor[yaml.Node]() && !value.IsZero() {
+				names = append(names, field.Tag.Get("yaml"))
+			}
+		}
 	}
-	return &class, nil
+	for _, name := range untestedCapabilities {
+		if u.DriverInfo.Capabilities[name] == On {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (c *Config) takeTimeouts(timeouts map[string]string) {
+	for _, name := range slices.Sorted(maps.Keys(timeouts)) {
+		wait, err := time.ParseDuration(timeouts[name])
+		if err != nil {
+			c.LongestWait, c.Warnings = 0, append(c.Warnings, fmt.Sprintf("Timeouts has no effect, as upstream, since its %s is no duration such as 5m", name))
+			return
+		}
+		// These are the time of a whole slow test, and of things that no spec does.
+		if !strings.HasSuffix(name, "Slow") && !strings.HasPrefix(name, "System") && !strings.HasPrefix(name, "Node") {
+			c.LongestWait = max(c.LongestWait, wait)
+		}
+	}
+}
+
+// takeClasses leaves a file that cannot be read to whoever needs it, as upstream does.
+func (c *Config) takeClasses(file upstream, dir string) {
+	var err error
+	switch class := file.StorageClass; {
+	case class.FromName == On:
+		c.Class = &storagev1.StorageClass{Provisioner: file.DriverInfo.Name}
+	case class.FromExistingClassName != "":
+		c.StorageClass = class.FromExistingClassName
+	case class.FromFile != "":
+		if c.Class, err = readClass(class.FromFile, dir); err != nil {
+			c.ClassProblem = fmt.Sprintf("StorageClass.FromFile %s: %v", class.FromFile, err)
+		}
+	}
+	switch class := file.SnapshotClass; {
+	case class.FromName == On:
+		c.Snapshots = &snapshotv1.VolumeSnapshotClass{Driver: file.DriverInfo.Name}
+	case class.FromExistingClassName != "":
+		c.SnapshotClass = class.FromExistingClassName
+	case class.FromFile != "":
+		if c.Snapshots, err = readSnapshotClass(class.FromFile, dir); err != nil {
+			c.Warnings = append(c.Warnings, fmt.Sprintf("SnapshotClass.FromFile %s: %v; the driver's snapshot class in the cluster takes its place", class.FromFile, err))
+		}
+	}
 }

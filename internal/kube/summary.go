@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/klog/v2"
 )
 
 // PodReady reports whether all of a pod's containers run and are ready.
@@ -98,10 +99,15 @@ func MissingImage(pod *corev1.Pod) string {
 const PullPatience = 50 * time.Second
 
 // TakesPods reports whether the specs' pods can be scheduled on a node.
-func TakesPods(node corev1.Node) bool {
+func TakesPods(node corev1.Node, tolerations ...corev1.Toleration) bool {
 	ready := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	})
-	tainted := slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule })
+	tainted := slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule &&
+			!slices.ContainsFunc(tolerations, func(toleration corev1.Toleration) bool {
+				return toleration.ToleratesTaint(klog.Background(), &taint, false)
+			})
+	})
 	return ready && !tainted && !node.Spec.Unschedulable && node.Status.NodeInfo.OperatingSystem != "windows"
 }

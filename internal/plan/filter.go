@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,40 +20,64 @@ var (
 	labelWords   = regexp.MustCompile(`[^&|!,()]+`)
 )
 
-// Select returns the specs that pass the filter: those that match its labels
-// and, if it lists IDs, are listed. A slip of the keyboard would quietly test
-// less, so an unknown ID or label is an error, and so is an empty selection.
+// Select returns the specs that pass the filter: those that match its labels and, if it lists IDs or patterns, one of
+// those, less the ones to skip. A slip of the keyboard would quietly test less, so an ID, a pattern or a label that
+// matches nothing is an error, and so is an empty selection.
 func Select(all []catalog.Spec, filter results.Filter) ([]catalog.Spec, error) {
-	var ids []string
-	for _, spec := range all {
-		ids = append(ids, spec.ID)
-	}
-	for _, id := range filter.Specs {
-		if slices.Contains(catalog.Labels(all), id) {
-			return nil, fmt.Errorf("%s is a label, not a spec; use --label-filter %[1]s", id)
-		}
-		if !slices.Contains(ids, id) {
-			return nil, fmt.Errorf("unknown spec %q; the nearest is %s, and `claimcheck list` shows them all", id, spelling.Nearest(id, ids))
-		}
+	if err := CheckPatterns(all, slices.Concat(filter.Specs, filter.Skip)); err != nil {
+		return nil, err
 	}
 	matches, err := parseLabels(filter.Labels, catalog.Labels(all))
 	if err != nil {
 		return nil, err
 	}
-	var selected []catalog.Spec
-	for _, spec := range all {
-		listed := slices.Contains(filter.Specs, spec.ID)
-		if listed && !matches(spec.Labels) {
-			return nil, fmt.Errorf("the label filter %q excludes --spec %s; drop one of the two", filter.Labels, spec.ID)
-		}
-		if listed || len(filter.Specs) == 0 && matches(spec.Labels) {
-			selected = append(selected, spec)
+	for _, pattern := range filter.Specs {
+		if !slices.ContainsFunc(all, func(spec catalog.Spec) bool {
+			return matching([]string{pattern}, spec.ID) != "" && matches(spec.Labels)
+		}) {
+			return nil, fmt.Errorf("the label filter %q excludes --spec %s; drop one of the two", filter.Labels, pattern)
 		}
 	}
+	selected := slices.DeleteFunc(slices.Clone(all), func(spec catalog.Spec) bool {
+		return !matches(spec.Labels) || len(filter.Specs) > 0 && matching(filter.Specs, spec.ID) == ""
+	})
 	if len(selected) == 0 {
 		return nil, fmt.Errorf("no spec matches the label filter %q; `claimcheck list` shows each spec's labels", filter.Labels)
 	}
+	if selected = slices.DeleteFunc(selected, func(spec catalog.Spec) bool { return matching(filter.Skip, spec.ID) != "" }); len(selected) == 0 {
+		return nil, fmt.Errorf("skipping %s leaves no spec to run", strings.Join(filter.Skip, ", "))
+	}
 	return selected, nil
+}
+
+// matching returns the first of the patterns that the ID matches, if any.
+func matching(patterns []string, id string) string {
+	for _, pattern := range patterns {
+		if matches, _ := path.Match(pattern, id); matches {
+			return pattern
+		}
+	}
+	return ""
+}
+
+// CheckPatterns refuses an ID or a pattern that names no spec.
+func CheckPatterns(all []catalog.Spec, patterns []string) error {
+	var ids []string
+	for _, spec := range all {
+		ids = append(ids, spec.ID)
+	}
+	for _, pattern := range patterns {
+		switch {
+		case slices.ContainsFunc(ids, func(id string) bool { return matching([]string{pattern}, id) != "" }):
+		case slices.Contains(catalog.Labels(all), pattern):
+			return fmt.Errorf("%s is a label, not a spec; use --label-filter %[1]s", pattern)
+		case strings.ContainsAny(pattern, "*?["):
+			return fmt.Errorf("the pattern %q matches no spec; write it like 'expansion/*' or '*/secret-*'", pattern)
+		default:
+			return fmt.Errorf("unknown spec %q; the nearest is %s, and `claimcheck list` shows them all", pattern, spelling.Nearest(pattern, ids))
+		}
+	}
+	return nil
 }
 
 func parseLabels(expression string, known []string) (types.LabelFilter, error) {

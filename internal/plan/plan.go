@@ -13,13 +13,15 @@ import (
 const NotStarted = "the run ended before this spec had a result"
 
 // Results lists every spec as it stands before any has run on the version.
-func Results(all, selected []catalog.Spec, v versions.Version) []results.Spec {
+func Results(all, selected []catalog.Spec, skip []string, v versions.Version) []results.Spec {
 	var planned []results.Spec
 	for _, spec := range all {
 		result := results.Spec{ID: spec.ID, Description: spec.Description, Labels: spec.Labels}
 		switch reason := spec.NotApplicable(v); {
 		case spec.NotCovered != "":
 			result.Outcome, result.Reason = results.NotCovered, spec.NotCovered
+		case matching(skip, spec.ID) != "":
+			result.Outcome, result.Reason = results.Skipped, "skipped as "+matching(skip, spec.ID)
 		case !slices.ContainsFunc(selected, func(s catalog.Spec) bool { return s.ID == spec.ID }):
 			result.Outcome, result.Reason = results.Skipped, "not selected"
 		case reason != "":

@@ -45,7 +45,7 @@ func TestRequiredHasToNameASelectedSpec(t *testing.T) {
 
 func TestOnlyAVersionThatNeedsAnotherProfileGetsASecondCluster(t *testing.T) {
 	g := NewWithT(t)
-	planned := Results(all, all[1:], versions.Version{Minor: "1.29"})
+	planned := Results(all, all[1:], nil, versions.Version{Minor: "1.29"})
 	g.Expect(planned).To(HaveExactElements(
 		HaveField("Outcome", results.Skipped), HaveField("Outcome", results.NotRun), HaveField("Outcome", results.NotApplicable)))
 	g.Expect(Groups(all, planned, versions.Version{Minor: "1.29"}, anyProfile)).To(HaveExactElements(HaveField("Specs", ConsistOf(slow))))
@@ -57,7 +57,7 @@ func anyProfile(versions.Profile) bool { return true }
 
 func groupsOn(minor string, specs []catalog.Spec, canHave func(versions.Profile) bool) []Group {
 	v := versions.Version{Minor: minor}
-	return Groups(specs, Results(specs, specs, v), v, canHave)
+	return Groups(specs, Results(specs, specs, nil, v), v, canHave)
 }
 
 func TestAProfileThatCannotBeHadLeavesItsSpecsToTheDefaultCluster(t *testing.T) {
@@ -69,6 +69,6 @@ func TestAProfileThatCannotBeHadLeavesItsSpecsToTheDefaultCluster(t *testing.T) 
 
 func TestWhatIsNotCoveredIsReportedUnderAnyFilterAndNeverRuns(t *testing.T) {
 	g, specs := NewWithT(t), []catalog.Spec{{ID: "cloud/one", NotCovered: "needs a cloud"}}
-	g.Expect(Results(specs, nil, versions.Version{Minor: "1.29"})).To(ConsistOf(And(HaveField("Outcome", results.NotCovered), HaveField("Reason", "needs a cloud"))))
+	g.Expect(Results(specs, nil, nil, versions.Version{Minor: "1.29"})).To(ConsistOf(And(HaveField("Outcome", results.NotCovered), HaveField("Reason", "needs a cloud"))))
 	g.Expect(groupsOn("1.29", specs, anyProfile)).To(BeEmpty())
 }

@@ -43,6 +43,7 @@ func (c *column) Facts() []fact {
 		{"Seeded fault", c.Fault},
 		{"Label filter", c.Filter.Labels},
 		{"Spec filter", strings.Join(c.Filter.Specs, ", ")},
+		{"Skipped", strings.Join(c.Filter.Skip, ", ")},
 		{"claimcheck", c.Claimcheck},
 		{"Started", started},
 	}, func(f fact) bool { return f.Value == "" })

@@ -143,7 +143,7 @@ func specCase(class string, col *column, spec *results.Spec) junitCase {
 			message.Text += "\n\nRerun: " + spec.Rerun
 		}
 		c.Failure = message
-	case results.NotApplicable, results.Unsupported, results.Skipped, results.NotCovered:
+	case results.Accepted, results.NotApplicable, results.Unsupported, results.Skipped, results.NotCovered:
 		c.Skipped = &junitMessage{Message: strings.TrimSuffix(string(spec.Outcome)+": "+results.Brief(why), ": ")}
 	default:
 		c.Error = message

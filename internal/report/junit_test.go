@@ -38,7 +38,7 @@ func TestJUnitShowsWhatWithholdsTheVerdictAsAnError(t *testing.T) {
 	run.Errors, run.CleanedUp = []string{"no cluster"}, false
 
 	doc := parseJUnit(t, run, resultstest.Unavailable("v1.19", "a/x"))
-	if want := (totals{Tests: 11, Failures: 1, Errors: 4, Skipped: 4}); doc.totals != want {
+	if want := (totals{Tests: 12, Failures: 1, Errors: 4, Skipped: 5}); doc.totals != want {
 		t.Errorf("got %+v, want %+v", doc.totals, want)
 	}
 	want := []string{"no node image can be had on this host", "no cluster", "no cluster", results.UncleanMessage}

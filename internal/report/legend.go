@@ -12,6 +12,7 @@ type legendEntry struct {
 var legend = []legendEntry{
 	{results.Passed, "✓", "The behaviour expected of this version was seen."},
 	{results.Failed, "✗", "The behaviour expected of this version was not seen."},
+	{results.Accepted, "△", "The spec failed, and the driver config accepts that."},
 	{results.KnownIssue, "!", "A named upstream fault was seen, as expected."},
 	{results.NotApplicable, "–", "This version has nothing to see."},
 	{results.Unsupported, "∅", "The driver does not claim the feature, or the target gives no access for it."},

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/claimcheck/claimcheck/internal/results"
@@ -70,7 +71,7 @@ func remarkLines(m *matrix) []string {
 	var texts []string
 	versions := map[string][]string{}
 	for _, c := range m.cells(func(c cell) bool {
-		return c.Reason != "" && (c.Outcome == results.Passed || c.Outcome == results.KnownIssue || c.Outcome == results.Unsupported)
+		return c.Reason != "" && slices.Contains([]results.Outcome{results.Passed, results.Accepted, results.KnownIssue, results.Unsupported}, c.Outcome)
 	}) {
 		text := fmt.Sprintf("- %s, %s: %s", code(c.ID), c.Outcome, prose(c.Reason))
 		if versions[text] == nil {

@@ -97,6 +97,7 @@ func mergeRuns(parts []part) (Run, error) {
 		run.CleanedUp = run.CleanedUp && next.CleanedUp
 		run.StockTiming, run.Repeat = run.StockTiming && next.StockTiming, max(run.Repeat, next.Repeat)
 		run.Seconds = max(run.Seconds, next.Seconds)
+		run.UsersDriver, run.Untested = run.UsersDriver || next.UsersDriver, union(run.Untested, next.Untested)
 		run.Errors = union(run.Errors, next.Errors)
 		run.Claimcheck = either(run.Claimcheck, next.Claimcheck, valueSeparator)
 		run.Filter = mergeFilters(run.Filter, next.Filter)
@@ -194,10 +195,17 @@ func (s Spec) result() string {
 }
 
 func mergeFilters(a, b Filter) Filter {
-	if a.selectsAll() || b.selectsAll() {
-		return Filter{}
+	// What only one of them skipped, the other may have run.
+	var skip []string
+	for _, pattern := range a.Skip {
+		if slices.Contains(b.Skip, pattern) {
+			skip = append(skip, pattern)
+		}
 	}
-	return Filter{Labels: either(a.Labels, b.Labels, " || "), Specs: union(a.Specs, b.Specs)}
+	if a.selectsAll() || b.selectsAll() {
+		return Filter{Skip: skip}
+	}
+	return Filter{Skip: skip, Labels: either(a.Labels, b.Labels, " || "), Specs: union(a.Specs, b.Specs)}
 }
 
 func (f Filter) selectsAll() bool {

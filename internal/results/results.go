@@ -29,6 +29,10 @@ type Run struct {
 	Fault       string      `json:"fault,omitempty"`
 	Filter      Filter      `json:"filter"`
 	Environment Environment `json:"environment"`
+	// UsersDriver is true unless the driver is the reference driver. Its specs then say whether they used it.
+	UsersDriver bool `json:"usersDriver,omitempty"`
+	// Untested are the keys of the driver config that no spec looks at.
+	Untested []string `json:"untested,omitempty"`
 	// StockTiming is true if no timer was shortened, and no controller prompted.
 	StockTiming bool `json:"stockTiming,omitempty"`
 	// Repeat is the number of times that each spec was to run, if more than once.
@@ -54,6 +58,7 @@ type Run struct {
 type Filter struct {
 	Labels string   `json:"labels,omitempty"`
 	Specs  []string `json:"specs,omitempty"`
+	Skip   []string `json:"skip,omitempty"`
 }
 
 // Environment describes what, besides Kubernetes, can decide an outcome.
@@ -91,6 +96,10 @@ type Spec struct {
 	Seconds  float64 `json:"seconds"`
 	Profile  string  `json:"profile,omitempty"`
 	Attempts int     `json:"attempts"`
+	// UsedDriver is true if the spec asked the run's driver for a volume.
+	UsedDriver bool `json:"usedDriver,omitempty"`
+	// NoLongerFails is true if the spec passed although its failure is accepted.
+	NoLongerFails bool `json:"noLongerFails,omitempty"`
 	// Failures is how many of the attempts failed.
 	Failures int        `json:"failures,omitempty"`
 	Steps    []Step     `json:"steps,omitempty"`
@@ -121,6 +130,7 @@ type Outcome string
 const (
 	Passed        Outcome = "passed"
 	Failed        Outcome = "failed"
+	Accepted      Outcome = "accepted"
 	KnownIssue    Outcome = "known-issue"
 	NotApplicable Outcome = "not-applicable"
 	Unsupported   Outcome = "unsupported"
@@ -130,11 +140,11 @@ const (
 )
 
 // Outcomes lists every outcome, in the order in which reports count them.
-var Outcomes = []Outcome{Passed, Failed, KnownIssue, NotApplicable, Unsupported, Skipped, NotCovered, NotRun}
+var Outcomes = []Outcome{Passed, Failed, Accepted, KnownIssue, NotApplicable, Unsupported, Skipped, NotCovered, NotRun}
 
 // Executed reports whether the spec ran on a cluster and reached its end or its failure.
 func (o Outcome) Executed() bool {
-	return o == Passed || o == Failed || o == KnownIssue
+	return o == Passed || o == Failed || o == Accepted || o == KnownIssue
 }
 
 // Subject is the part of the ID before the slash, such as expansion.

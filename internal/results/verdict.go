@@ -127,6 +127,8 @@ func Judge(f File, allowUnavailable bool) Judgement {
 				gaps.add(run, Plural(len(pending), "planned spec")+" did not run: "+someOf(pending))
 			} else if Count(run).Executed() == 0 && len(run.Errors) == 0 {
 				gaps.add(run, NothingExecutedMessage)
+			} else if run.UsersDriver && run.usedDriver() == 0 && len(run.Errors) == 0 {
+				gaps.add(run, "no spec that was executed used the driver")
 			}
 		}
 		for _, message := range run.Errors {
@@ -162,10 +164,49 @@ const (
 	NothingExecutedMessage = "no spec was executed"
 )
 
+// NoLongerFailsMessage is the remark on a spec that has begun to pass.
+const NoLongerFailsMessage = "passes although the driver config accepts its failure; take it out of accept"
+
+// UntestedMessage names the keys of a driver config that no spec looks at.
+func UntestedMessage(keys []string) string {
+	return "not tested, although the driver config gives them: " + Brief(strings.Join(keys, ", "))
+}
+
+func (r Run) usedDriver() (count int) {
+	for _, spec := range r.Specs {
+		if spec.UsedDriver && spec.Outcome.Executed() {
+			count++
+		}
+	}
+	return count
+}
+
+// addGateNotes says how much of the verdict is about the user's driver, and what they have excused.
+func (f *findings) addGateNotes(run Run) {
+	if executed := Count(run).Executed(); run.UsersDriver && executed > 0 {
+		f.add(run, fmt.Sprintf("%d of %s used the driver %s", run.usedDriver(), Plural(executed, "executed spec"), Brief(run.Driver)))
+	}
+	if accepted := run.specsWith(Accepted); len(accepted) > 0 {
+		f.add(run, Plural(len(accepted), "failure")+" accepted: "+someOf(accepted))
+	}
+	for _, spec := range run.Specs {
+		if spec.NoLongerFails {
+			f.add(run, Brief(spec.ID)+" "+NoLongerFailsMessage)
+		}
+	}
+	if len(run.Filter.Skip) > 0 {
+		f.add(run, "skipped: "+Brief(strings.Join(run.Filter.Skip, ", ")))
+	}
+	if len(run.Untested) > 0 {
+		f.add(run, UntestedMessage(run.Untested))
+	}
+}
+
 // setupNotes point out what makes the runs unfit to be read as one driver's plain results.
 func setupNotes(runs []Run) []string {
 	var setups, drivers findings
 	for _, run := range OldestFirst(runs) {
+		setups.addGateNotes(run)
 		if run.Fault != "" {
 			setups.add(run, "ran with the seeded fault "+Brief(run.Fault))
 		}

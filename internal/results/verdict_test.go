@@ -42,6 +42,8 @@ func TestJudge(t *testing.T) {
 		{"empty run", file(good, run("v1.30.1")), false, 2, "v1.30.1: the run has no specs"},
 		{"nothing executed", file(run("v1.29.4", spec("a/x", results.Skipped), spec("a/y", results.Unsupported), spec("a/z", results.NotApplicable))), false, 2, "no spec was executed"},
 		{"nothing executed on one version", file(good, run("v1.25.1", spec("a/x", results.Unsupported))), true, 2, "v1.25.1: no spec was executed"},
+		{"the user's driver was not used", file(with(good, func(r *results.Run) { r.UsersDriver = true })), false, 2, "0 of 1 executed spec used the driver"},
+		{"the user's driver was used", file(with(run("v1.29.4", results.Spec{Outcome: results.Passed, UsedDriver: true}), func(r *results.Run) { r.UsersDriver = true })), false, 0, "1 of 1"},
 		{"unavailable", file(good, absent, unavailable("v1.26")), false, 2, "v1.19, v1.26: not run: no node image"},
 		{"allowed by the caller", file(good, absent), true, 0, "v1.19: not run, which was allowed"},
 		{"allowed by the run", file(good, with(absent, allowed)), false, 0, "v1.19: not run, which was allowed"},

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/claimcheck/claimcheck/driver"
 	"github.com/claimcheck/claimcheck/internal/catalog"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/plan"
@@ -90,6 +91,7 @@ func (c column) runGroup(ctx context.Context, group plan.Group, easing func()) b
 	default:
 		c.entry.update(func(run *results.Run) {
 			run.Kubernetes, run.Environment, run.Driver = cluster.Kubernetes, cluster.Environment, cluster.Class.Provisioner
+			run.UsersDriver, run.Untested = cluster.Class.Provisioner != "" && cluster.Class.Provisioner != driver.Name, cluster.Config.Untested
 		})
 		clean = c.runSpecs(ctx, cluster, c.supported(cluster, group.Specs), easing) || cluster.Disposable
 		lap(results.Specs)
@@ -128,12 +130,12 @@ func (c column) runSpecs(ctx context.Context, cluster target.Target, specs []cat
 	launcher := worker.Launcher{Executable: c.job.Executable, Target: cluster, EvidenceDir: c.evidenceDir()}
 	var left, gone atomic.Bool
 	if !cluster.ClassTried && len(specs) > 0 && ctx.Err() == nil {
-		rest, clean := c.tryClass(ctx, launcher, specs)
+		rest, clean := c.tryClass(ctx, &launcher, specs)
 		if len(rest) == 0 {
 			return clean
 		}
 		left.Store(!clean)
-		specs, launcher.Target.ClassTried = rest, true
+		specs = rest
 	}
 	c.log.Say(fmt.Sprintf("running %s on Kubernetes %s, up to %d at a time", results.Plural(len(specs), "spec"), cluster.Kubernetes, c.job.Procs))
 	schedule(specs, c.job.Procs, easing, func(spec catalog.Spec) {

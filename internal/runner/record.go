@@ -23,7 +23,8 @@ const (
 
 func (c column) record(id string, result worker.Result, attempts int) {
 	result.Reason = redact.Text(result.Reason)
-	line := fmt.Sprintf("%-11s %s", result.Outcome, id)
+	acceptance := c.acceptance(id)
+	line := fmt.Sprintf("%-11s %s", accept(results.Spec{Outcome: result.Outcome, Attempts: attempts}, acceptance).Outcome, id)
 	if attempts > 0 {
 		line += fmt.Sprintf(" (%.0fs)", result.Seconds)
 	}
@@ -45,7 +46,8 @@ func (c column) record(id string, result worker.Result, attempts int) {
 		latest := *s
 		latest.Outcome, latest.Reason, latest.Observed, latest.Seconds, latest.Steps = result.Outcome, result.Reason, result.Observed, result.Seconds, result.Steps
 		latest.Attempts, latest.Evidence, latest.Rerun = attempts, evidence, redact.Text(shellescape.QuoteCommand(rerun))
-		*s = s.After(latest, c.job.Repeat)
+		latest.UsedDriver, latest.NoLongerFails = result.UsedDriver, false
+		*s = accept(unaccepted(*s).After(latest, c.job.Repeat), acceptance)
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/buildinfo"
 	"github.com/claimcheck/claimcheck/internal/cache"
 	"github.com/claimcheck/claimcheck/internal/catalog"
+	"github.com/claimcheck/claimcheck/internal/driverconfig"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/plan"
 	"github.com/claimcheck/claimcheck/internal/progress"
@@ -30,6 +31,8 @@ type Job struct {
 	Filter          results.Filter
 	// Required are the IDs of the specs that fail if they are unsupported.
 	Required []string
+	// Accept are the failures that do not fail the run.
+	Accept   []driverconfig.Acceptance
 	Clusters Provider
 	// Flags are what a rerun needs beside the provider's.
 	Flags []string
@@ -100,7 +103,7 @@ func (j Job) plan() (results.File, error) {
 		file.Runs = append(file.Runs, results.Run{
 			Kubernetes: "v" + node.Version.Minor, Claimcheck: buildinfo.Version(), Driver: j.Driver, Fault: j.Fault,
 			StockTiming: j.StockTiming, Repeat: j.Repeat, Filter: j.Filter, Fingerprint: cache.Key(inputs...), CleanedUp: true,
-			Specs: plan.Results(j.Specs, j.Selected, node.Version),
+			Specs: plan.Results(j.Specs, j.Selected, j.Filter.Skip, node.Version),
 		})
 	}
 	return file, nil

@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/claimcheck/claimcheck/internal/catalog"
+	"github.com/claimcheck/claimcheck/internal/driverconfig"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/progress"
 	"github.com/claimcheck/claimcheck/internal/results"
@@ -194,4 +195,19 @@ func TestTheRerunLineHoldsNoCredential(t *testing.T) {
 	file, err := job.Run(t.Context())
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(file.Runs[0].Specs[0].Rerun).To(And(ContainSubstring("@host"), Not(ContainSubstring("made-up"))))
+}
+
+func TestAnAcceptedFailureRunsAndIsNeverAPass(t *testing.T) {
+	g, job := NewWithT(t), newJob(t, &fakeClusters{}, `echo '{"Outcome": "failed", "Reason": "broken"}' >&3`)
+	job.Accept = []driverconfig.Acceptance{{Spec: "a/*", Versions: "1.17", Reason: "known"}}
+	g.Expect(job.Run(t.Context())).To(haveVerdict(1, results.Accepted, results.Failed))
+
+	job.Accept[0].Versions, job.Repeat = "", 2
+	file, err := job.Run(t.Context())
+	g.Expect(file, err).To(haveVerdict(0, results.Accepted, results.Accepted))
+	g.Expect(file.Runs[0].Specs[0]).To(And(HaveField("Reason", "Accepted: known\nbroken"), HaveField("Failures", 2)))
+
+	job.Executable = newJob(t, nil, passingWorker).Executable
+	file, err = job.Run(t.Context())
+	g.Expect(results.Judge(file, false).Notes, err).To(ContainElement(ContainSubstring("a/one passes although")))
 }

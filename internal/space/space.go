@@ -56,9 +56,12 @@ func (s *Space) manifest() *corev1.Namespace {
 }
 
 // Create makes the namespace.
-func (s *Space) Create(ctx context.Context) error {
-	api := s.client.CoreV1().Namespaces()
-	namespace, err := api.Create(ctx, s.manifest(), metav1.CreateOptions{})
+func (s *Space) Create(ctx context.Context, changes ...func(*metav1.ObjectMeta)) error {
+	api, manifest := s.client.CoreV1().Namespaces(), s.manifest()
+	for _, change := range changes {
+		change(&manifest.ObjectMeta)
+	}
+	namespace, err := api.Create(ctx, manifest, metav1.CreateOptions{})
 	// A request whose answer was lost has been repeated.
 	if apierrors.IsAlreadyExists(err) {
 		if found, getErr := api.Get(ctx, s.Name, metav1.GetOptions{}); getErr == nil && Owner(found) == s.Name {

@@ -48,7 +48,7 @@ func Discover(ctx context.Context, options Options) (Target, error) {
 	if err := checkAccess(ctx, client, options.AllowDisruptive); err != nil {
 		return Target{}, err
 	}
-	s, err := takeSurvey(ctx, client)
+	s, err := takeSurvey(ctx, client, options.Config.Workload)
 	if err != nil {
 		return Target{}, err
 	}

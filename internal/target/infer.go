@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/claimcheck/claimcheck/driver"
+	"github.com/claimcheck/claimcheck/internal/catalog"
 	"github.com/claimcheck/claimcheck/internal/driverconfig"
 	"github.com/claimcheck/claimcheck/internal/redact"
 	"github.com/claimcheck/claimcheck/internal/space"
@@ -22,8 +23,8 @@ func infer(options Options, s survey) (t Target, err error) {
 		return t, err
 	}
 	redact.LearnClass(&t.Class)
-	// No parameter of the reference driver's chooses a place.
-	t.ClassTried = t.Class.Provisioner == driver.Name
+	// No parameter of the reference driver's chooses a place. The trial also finds out who can write without fsGroup.
+	t.ClassTried = t.Class.Provisioner == driver.Name && t.Config.Capabilities.FSGroup != driverconfig.Off
 	if err := t.inferCluster(s); err != nil {
 		return t, err
 	}
@@ -31,8 +32,10 @@ func infer(options Options, s survey) (t Target, err error) {
 		return t, err
 	}
 	t.inferCapabilities(s)
-	t.inferExtras(s)
-	return t, nil
+	if untested := t.Config.Untested; len(untested) > 0 {
+		t.assume("not tested", strings.Join(untested, ", ")+", which the driver config gives and no spec looks at yet")
+	}
+	return t, t.inferExtras(s)
 }
 
 func (t *Target) assume(subject, text string) {
@@ -41,7 +44,7 @@ func (t *Target) assume(subject, text string) {
 
 func (t *Target) inferCluster(s survey) error {
 	if len(s.nodes) == 0 {
-		return errors.New("the cluster has no Linux node that is ready, schedulable and untainted")
+		return errors.New("the cluster has no Linux node that is ready and takes the specs' pods; see workload.tolerations and workload.nodeSelector in the driver config")
 	}
 	if s.description != nil {
 		t.Description, t.Pristine = *s.description, !s.description.CustomNode
@@ -99,25 +102,48 @@ func (t *Target) inferDriver(s survey) error {
 	t.Attach = t.settle("attach", t.Config.Capabilities.Attach, attaches, "the CSIDriver")
 	// With topology, a volume itself says where it can be used. With neither that nor an attachment, nothing says that it can move.
 	placed := !t.CSI || len(topology) > 0
-	t.OneNode = t.settle("singleNode", t.Config.Capabilities.SingleNode, !placed && !t.Attach, "topology and attach") && !placed
+	t.SingleNode = t.settle("singleNode", t.Config.Capabilities.SingleNode, !placed && !t.Attach, "topology and attach")
+	t.inferPlaces(s)
+	t.OneNode = t.SingleNode && t.CSI && (!placed || len(t.pair(maps.Equal[Place, Place])) > 0)
 	if t.OneNode && len(t.VolumeNodes) == 0 {
 		t.VolumeNodes = nodes
 	}
+	// Again, since the limit that counts is that of the node which is used.
+	t.inferPlaces(s)
 	return nil
 }
 
 func (t *Target) inferCapabilities(s survey) {
 	config := &t.Config
 	stated := config.Capabilities
-	allowed := t.Class.AllowVolumeExpansion != nil && *t.Class.AllowVolumeExpansion
-	t.Expansion = t.settle("expansion", stated.Expansion, allowed || stated.NodeExpansion == driverconfig.On, "the class")
+	pods := s.podsOf(t.Class.Provisioner)
+	allowed, from := runs(pods, "csi-resizer"), "whether its pods run a resizer"
+	if t.Class.AllowVolumeExpansion != nil {
+		allowed, from = *t.Class.AllowVolumeExpansion, "the class"
+	}
+	t.Expansion = t.settle("expansion", stated.Expansion, allowed || stated.NodeExpansion == driverconfig.On, from)
+	t.OfflineExpansion = stated.OfflineExpansion.Or(t.Expansion)
 
 	if named := t.classExpandSecret(); config.ExpandSecret.Name == "" && named.Name != "" {
 		t.assume("expandSecret", "the class's own is kept; the specs that vary it need expandSecret in the driver config")
 	}
 	t.Inspection = stated.Inspection.Or(t.isPlainReference() && s.description != nil)
 	hasSecret := t.ExpandSecret().Name != ""
-	t.NodeExpansion = t.Expansion && t.settle("nodeExpansion", stated.NodeExpansion, t.Inspection || hasSecret, "the driver's name and secrets")
+	t.NodeExpansion = (t.Expansion || t.OfflineExpansion) && t.settleOrTry(catalog.NodeExpansion, stated.NodeExpansion, t.Inspection || hasSecret)
+	if t.CSI && !t.Inspection {
+		for need, stated := range map[catalog.Need]driverconfig.Switch{catalog.Expansion: stated.Expansion, catalog.OfflineExpansion: stated.OfflineExpansion,
+			catalog.MultiPod: stated.MultiPod, catalog.LargerRestore: stated.LargerRestore} {
+			if stated == driverconfig.Unset {
+				t.Tried = append(t.Tried, need)
+			}
+		}
+	}
+	if len(config.DriverPods) == 0 && !t.Inspection {
+		config.DriverPods = selectorsOf(pods)
+		for _, group := range config.DriverPods {
+			t.assume("driverPods", group.Selector+" in "+group.Namespace+" (their arguments and images)")
+		}
+	}
 	if stated.Quota == driverconfig.Unset && t.Inspection {
 		config.Capabilities.Quota = driverconfig.On
 	} else if stated.Quota == driverconfig.Unset {
@@ -134,23 +160,30 @@ func (t *Target) inferCapabilities(s survey) {
 	}
 }
 
-// inferExtras assumes only what the cluster shows, since a driver need have none of it.
-func (t *Target) inferExtras(s survey) {
+// inferExtras leaves to the specs what the cluster does not show.
+func (t *Target) inferExtras(s survey) error {
 	stated, reference := t.Config.Capabilities, t.IsFullReference()
-	t.Block = t.settle("block", stated.Block, reference, "the driver's name")
-	t.Clones = t.settle("clones", stated.Clones, reference, "the driver's name")
-	t.VolumeStats = t.settle("volumeStats", stated.VolumeStats, reference, "the driver's name")
+	t.Block = t.settleOrTry(catalog.Block, stated.Block, reference)
+	t.Clones = t.settleOrTry(catalog.Clones, stated.Clones, reference)
+	t.VolumeStats = t.settleOrTry(catalog.VolumeStats, stated.VolumeStats, reference)
+	named := t.Config.SnapshotClass
 	i := slices.IndexFunc(s.snapshotClasses, func(class snapshotClass) bool {
-		return class.Driver == t.Class.Provisioner && space.Owner(&class) == ""
+		return class.Name == named || named == "" && class.Driver == t.Class.Provisioner && space.Owner(&class) == ""
 	})
-	if i >= 0 {
+	switch {
+	case named != "" && i < 0 && stated.Snapshots != driverconfig.Off:
+		return fmt.Errorf("the driver config names the snapshot class %q, which the cluster does not have; install it, or leave it out", named)
+	case t.Config.Snapshots != nil && named == "":
+		t.SnapshotParameters = t.Config.Snapshots.Parameters
+	case i >= 0:
 		t.SnapshotParameters = s.snapshotClasses[i].Parameters
 	}
-	t.Snapshots = t.settle("snapshots", stated.Snapshots, reference || i >= 0, "the snapshot classes")
-	t.inferPlaces(s)
+	t.Snapshots = t.settle("snapshots", stated.Snapshots, reference || i >= 0 || s.hasSnapshotAPI && runs(s.podsOf(t.Class.Provisioner), "csi-snapshotter"),
+		"the snapshot classes, and whether its pods run a snapshotter")
 	// The reference driver places a volume only if its class says so, which specs do only to a plain one.
 	zoned := len(t.NodesApart()) > 0 && (reference || t.Class.Provisioner != driver.Name)
 	t.Topology = t.settle("topology", stated.Topology, zoned, "the CSINodes")
+	return nil
 }
 
 // isPlainReference reports whether the class is the reference driver's, with nothing that the specs would vary themselves.
@@ -168,4 +201,14 @@ func (t *Target) settle(capability string, stated driverconfig.Switch, assumed b
 	}
 	t.assume(capability, fmt.Sprintf("%t (%s)", stated.Or(assumed), source))
 	return stated.Or(assumed)
+}
+
+// settleOrTry is settle for what a CSI driver may have with no sign of it in the cluster.
+func (t *Target) settleOrTry(need catalog.Need, stated driverconfig.Switch, known bool) bool {
+	if stated != driverconfig.Unset || known || !t.CSI {
+		return t.settle(string(need), stated, known, "the kind of driver")
+	}
+	t.Tried = append(t.Tried, need)
+	t.assume(string(need), "to be tried")
+	return true
 }

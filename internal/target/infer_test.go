@@ -121,3 +121,44 @@ func TestTheListCommandGetsTheRunsContext(t *testing.T) {
 		Config: driverconfig.Config{ListVolumes: driverconfig.Command{"sh", "-c", `cat "${KUBECONFIG%%:*}"; echo "${KUBECONFIG#*:}"`}}}}
 	g.Expect(target.ListVolumes(t.Context())).To(WithTransform(func(l Listing) string { return string(l) }, testkit.Say("current-context: staging", "/theirs")))
 }
+
+func TestWhatNobodyHasClaimedIsTriedOnlyForACSIDriver(t *testing.T) {
+	g, s := NewWithT(t), twoNodes()
+	g.Expect(inferred(t, s, driverconfig.Config{}).Tried).To(ContainElements(catalog.Block, catalog.Clones, catalog.VolumeStats))
+	g.Expect(inferred(t, s, driverconfig.Config{Capabilities: driverconfig.Capabilities{Block: driverconfig.On}}).Tries(catalog.Block)).To(BeFalse())
+	s.drivers, s.csiNodes = nil, nil
+	g.Expect(inferred(t, s, driverconfig.Config{})).To(And(HaveField("Tried", BeEmpty()), HaveField("Clones", false)))
+}
+
+func TestTheDriversPodsShowWhatItHas(t *testing.T) {
+	pod := func(app string, args []string, images ...string) (pod corev1.Pod) {
+		pod.Namespace, pod.Labels = "kube-system", map[string]string{"app": app}
+		for _, image := range images {
+			pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{Name: image, Image: image, Args: args})
+			pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, corev1.ContainerStatus{Name: image, Ready: true})
+		}
+		return pod
+	}
+	s := twoNodes()
+	s.hasSnapshotAPI, s.pods = true, []corev1.Pod{pod("node", []string{"--name=" + acme}, "acme"), pod("controller", nil, "acme", "csi-provisioner", "csi-resizer"),
+		pod("another", nil, "other", "csi-provisioner", "csi-snapshotter")}
+	NewWithT(t).Expect(inferred(t, s, driverconfig.Config{})).To(And(HaveField("Expansion", true), HaveField("Snapshots", false),
+		HaveField("Config.DriverPods", ConsistOf(HaveField("Selector", "app=node"), HaveField("Selector", "app=controller")))))
+}
+
+func TestASingleNodeVolumeDoesNotMoveWithinItsZone(t *testing.T) {
+	s := twoNodes()
+	for i := range s.csiNodes {
+		s.csiNodes[i].Spec.Drivers[0].TopologyKeys = []string{"zone"}
+	}
+	target := inferred(t, s, driverconfig.Config{Capabilities: driverconfig.Capabilities{SingleNode: driverconfig.On}})
+	NewWithT(t).Expect(target).To(And(HaveField("OneNode", true), HaveField("NodesSharingVolumes()", BeEmpty())))
+}
+
+func TestAnUpstreamFilesTimeoutsApplyAndTheFlagReplacesItsClass(t *testing.T) {
+	g := NewWithT(t)
+	settings := Settings{DriverConfig: testkit.Write(t, t.TempDir(), "driver.yaml", "{DriverInfo: {Name: a}, Timeouts: {PodStart: 12m}, StorageClass: {FromFile: absent.yaml}}")}
+	g.Expect(testkit.ErrorOf(settings.Options())).To(testkit.FailSaying("absent.yaml", "--storage-class"))
+	settings.StorageClass = "fast"
+	g.Expect(settings.Options()).To(HaveField("Scale", Scale(6)))
+}

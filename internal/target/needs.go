@@ -42,9 +42,13 @@ func (t Target) meets(need catalog.Need) (met bool, remedy string) {
 		return t.Attach, "a driver that attaches volumes; if this one does, set capabilities.attach" + inConfig
 	case catalog.Expansion:
 		if t.Expansion && !config.Sizes.AllowGrowth() {
-			return false, "room for a volume to double; widen sizes" + inConfig
+			return false, "room for a volume to grow; widen sizes" + inConfig
 		}
 		return t.Expansion, "online expansion; set allowVolumeExpansion in the class, or capabilities.expansion" + inConfig
+	case catalog.OfflineExpansion:
+		return t.OfflineExpansion && config.Sizes.AllowGrowth(), "volumes that grow while unused, and room for that; see capabilities.offlineExpansion and sizes" + inConfig
+	case catalog.MultiPod:
+		return config.Capabilities.MultiPod.Or(true), "a volume that two pods on one node can use; see capabilities.multiPod" + inConfig
 	case catalog.NodeExpansion:
 		return t.NodeExpansion, "a driver that finishes a resize on the node; if this one does, set capabilities.nodeExpansion" + inConfig
 	case catalog.KnownExpandSecret:
@@ -104,7 +108,7 @@ func (t Target) Doubts(spec catalog.Spec) string {
 	for _, need := range spec.Needs {
 		stated := t.Config.Capabilities
 		setting, ok := map[catalog.Need]driverconfig.Switch{
-			catalog.Attach: stated.Attach, catalog.Expansion: stated.Expansion, catalog.NodeExpansion: stated.NodeExpansion,
+			catalog.Attach: stated.Attach, catalog.Expansion: stated.Expansion,
 			catalog.Snapshots: stated.Snapshots, catalog.LargerRestore: stated.LargerRestore, catalog.Topology: stated.Topology}[need]
 		if ok && setting == driverconfig.Unset && !t.Inspection {
 			doubts = append(doubts, fmt.Sprintf("capabilities.%s was assumed; if the driver does not claim it, set it to false in the driver config.", need))

@@ -21,6 +21,9 @@ const ScaleVariable = "CLAIMCHECK_TIMEOUT_SCALE"
 
 const smallestScale, largestScale = 0.01, 1000
 
+// UsualWait is the limit of one wait at scale 1. It is longer than the kubelet's slowest periodic sync, which comes every 90 s.
+const UsualWait = 2 * time.Minute
+
 // Scale stretches every wait. Zero is as 1.
 type Scale float64
 
@@ -124,6 +127,12 @@ func (s Settings) Options() (options Options, err error) {
 	}
 	if s.DriverConfig != "" {
 		options.Config, err = driverconfig.Load(s.DriverConfig)
+	}
+	if problem := options.Config.ClassProblem; problem != "" && s.StorageClass == "" && options.Config.StorageClass == "" {
+		err = fmt.Errorf("the driver config %s: %s; mend that, or give --storage-class", s.DriverConfig, problem)
+	}
+	if asked := Scale(float64(options.Config.LongestWait) / float64(UsualWait)); asked > 1 {
+		options.Scale = max(options.Scale, min(asked, largestScale))
 	}
 	return options, errors.Join(scaleErr, registryErr, secretErr, err)
 }

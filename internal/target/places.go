@@ -45,7 +45,7 @@ func (t Target) NodesApart() []string {
 
 // NodesSharingVolumes names two nodes between which a volume can move, or none.
 func (t Target) NodesSharingVolumes() []string {
-	if !t.CSI {
+	if !t.CSI || t.SingleNode {
 		return nil
 	}
 	// The reference driver's volumes are in every zone unless their class says otherwise.

@@ -10,7 +10,9 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/claimcheck/claimcheck/internal/driverconfig"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
@@ -28,6 +30,9 @@ type survey struct {
 	drivers         []storagev1.CSIDriver
 	csiNodes        []storagev1.CSINode
 	snapshotClasses []snapshotClass
+	hasSnapshotAPI  bool
+	// pods are all of the cluster's, if the user may list them.
+	pods []corev1.Pod
 }
 
 type snapshotClass struct {
@@ -46,7 +51,7 @@ func list[T corev1.Node | storagev1.StorageClass | storagev1.CSIDriver | storage
 	return json.Unmarshal(raw, &struct{ Items *[]T }{into})
 }
 
-func takeSurvey(ctx context.Context, client *kube.Client) (s survey, err error) {
+func takeSurvey(ctx context.Context, client *kube.Client, workload driverconfig.Workload) (s survey, err error) {
 	if s.release, err = client.Release(ctx); err != nil {
 		return s, err
 	}
@@ -59,7 +64,7 @@ func takeSurvey(ctx context.Context, client *kube.Client) (s survey, err error) 
 		driversAPI = "v1beta1"
 	}
 	snapshotsErr := list(ctx, client, "/apis/"+snapshotGroup+"/v1/volumesnapshotclasses", &s.snapshotClasses)
-	if apierrors.IsNotFound(snapshotsErr) || apierrors.IsForbidden(snapshotsErr) {
+	if s.hasSnapshotAPI = snapshotsErr == nil; apierrors.IsNotFound(snapshotsErr) || apierrors.IsForbidden(snapshotsErr) {
 		snapshotsErr = nil
 	}
 	s.description, err = client.Description(ctx)
@@ -68,7 +73,13 @@ func takeSurvey(ctx context.Context, client *kube.Client) (s survey, err error) 
 		list(ctx, client, storage+"v1/storageclasses", &s.classes),
 		list(ctx, client, storage+driversAPI+"/csidrivers", &s.drivers),
 		list(ctx, client, storage+"v1/csinodes", &s.csiNodes))
-	s.nodes = slices.DeleteFunc(s.nodes, func(node corev1.Node) bool { return !kube.TakesPods(node) })
+	s.nodes = slices.DeleteFunc(s.nodes, func(node corev1.Node) bool {
+		return !kube.TakesPods(node, workload.Tolerations.Value...) || !labels.SelectorFromSet(workload.NodeSelector).Matches(labels.Set(node.Labels))
+	})
+	// From the API server's cache, which is far cheaper in a large cluster.
+	if pods, err := client.CoreV1().Pods("").List(ctx, metav1.ListOptions{ResourceVersion: "0"}); err == nil {
+		s.pods = pods.Items
+	}
 	return s, err
 }
 

@@ -28,6 +28,9 @@ type Target struct {
 	// The capabilities, as stated in the config or else as assumed.
 	Attach, Expansion, NodeExpansion, Inspection    bool
 	Block, Snapshots, Clones, Topology, VolumeStats bool
+	OfflineExpansion                                bool
+	// Tried are the capabilities that nobody has claimed or denied. A spec that needs one finds out.
+	Tried []catalog.Need
 	// SnapshotParameters are those of the driver's snapshot class.
 	SnapshotParameters map[string]string
 	// Places has the values of the driver's topology keys, for each usable node that it is registered on.
@@ -38,8 +41,8 @@ type Target struct {
 	Denied []catalog.Need
 	// VolumeNodes limits where the driver's volumes are used. It is empty if any node will do.
 	VolumeNodes []string
-	// OneNode says that each volume has to stay on one of them.
-	OneNode bool
+	// SingleNode says that a volume stays on the node of its first use, and OneNode that only its pods' affinity can see to that.
+	SingleNode, OneNode bool
 
 	// Pristine says that the cluster is claimcheck's, with an image from its version table.
 	Pristine bool
@@ -55,6 +58,9 @@ type Target struct {
 func (t Target) Has(feature versions.Feature) bool {
 	return t.Version.Has(feature) || slices.Contains(t.Gated, feature) || slices.Contains(t.Backported, feature)
 }
+
+// Tries reports whether a spec has to find out for itself.
+func (t Target) Tries(need catalog.Need) bool { return slices.Contains(t.Tried, need) }
 
 // BindsLate reports whether a claim gets its volume only once a pod uses it.
 func (t Target) BindsLate() bool { return kube.BindsLate(&t.Class) }

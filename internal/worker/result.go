@@ -21,6 +21,8 @@ type Result struct {
 	Observed string
 	Seconds  float64
 	Steps    []results.Step
+	// UsedDriver and NeedsRoot stand for the entries of those names.
+	UsedDriver, NeedsRoot bool
 	// Leftovers says why the spec's clean-up failed, if it did. That is no verdict on the behaviour.
 	Leftovers string
 }
@@ -52,6 +54,10 @@ func fromSpecReport(report types.SpecReport) Result {
 			lack = text
 		case catalog.DisturbedEntry:
 			disturbances = append(disturbances, strings.Split(text, "\n")...)
+		case catalog.UsedDriverEntry:
+			result.UsedDriver = true
+		case catalog.NeedsRootEntry:
+			result.NeedsRoot = true
 		case catalog.FootnoteEntry:
 			footnotes = append(footnotes, text)
 		case catalog.CleanUpDueEntry:

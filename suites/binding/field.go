@@ -75,7 +75,7 @@ const terminatingClaimUnmount = Issue(versions.TerminatingClaimUnmount)
 var _ = Spec("binding/terminating-claim-kubelet-restart", "A kubelet restart leaves mounted the volume of a running pod whose claim is Terminating",
 	InTheField.Needs(CSIDriver, Attachment).Disruptive().Meets(terminatingClaimUnmount), func(ctx SpecContext, t *Target) {
 		By("running two pods on a node, and deleting the claim of one")
-		node, class := inside.Worker(ctx), t.Class(ctx, ClassOptions{})
+		node, class := inside.Worker(ctx), inside.ClassForPinnedPods(ctx, t)
 		claim, controlClaim := t.Claim(ctx, class, t.Size(size)), t.Claim(ctx, class, t.Size(size))
 		control := t.StartPod(ctx, PodOptions{Node: string(node), Claim: controlClaim})
 		pod := t.RunPodOn(ctx, string(node), claim)

@@ -43,7 +43,7 @@ var _ = Spec("block/raw-device", "A Block claim appears at its devicePath, and i
 const privilegedDevices = Issue(versions.PrivilegedDevices)
 
 var _ = Spec("block/privileged-device", "A privileged container gets its volumeDevices",
-	ChangedIn117.Needs(BlockVolumes, ClusterWide).Meets(privilegedDevices), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(BlockVolumes, MultiPod, ClusterWide).Meets(privilegedDevices), func(ctx SpecContext, t *Target) {
 		By("writing to a raw device in an unprivileged pod")
 		claim := blockClaim(ctx, t)
 		plain := t.RunPod(ctx, claim)

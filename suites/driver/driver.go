@@ -86,7 +86,7 @@ var _ = Spec("driver/retried-create", "A CreateVolume that timed out and was ret
 	})
 
 var _ = Spec("driver/read-only", "A read-only publish is read-only on the node, not only in the container",
-	InTheField.Needs(CSIDriver, inside.NodeAccess), func(ctx SpecContext, t *Target) {
+	InTheField.Needs(CSIDriver, MultiPod, inside.NodeAccess), func(ctx SpecContext, t *Target) {
 		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{}), t.Size(size))
 		writeOnNode := func(pod *Pod) error {
 			published := path.Join(inside.KubeletDir, "pods", string(pod.UID), "volumes/kubernetes.io~csi", claim.Volume(ctx).Name, "mount")

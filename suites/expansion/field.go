@@ -13,21 +13,26 @@ import (
 var usual = ClassOptions{UsualExpandSecret: true}
 
 var _ = Spec("expansion/offline", "A claim grown while unused waits for the next pod, which sees the new size",
-	InTheField.Needs(Expansion, NodeExpansion, GrowthInThisVersion), func(ctx SpecContext, t *Target) {
+	InTheField.Needs(OfflineExpansion, GrowthInThisVersion), func(ctx SpecContext, t *Target) {
 		g := startWithData(ctx, t, usual)
 		By("stopping the pod")
 		g.pod.Delete(ctx)
 		Await(ctx, g.volume.Attachments).Should(BeEmpty())
 
 		g.request(ctx)
-		Expect(Now(ctx, g.claim.Get)).To(And(HaveCapacity(g.volume.Capacity),
-			HaveField("Status.Conditions", ContainElement(HaveField("Type", corev1.PersistentVolumeClaimFileSystemResizePending)))))
-		g.expectCalls(ctx, Not(HaveCall(nodeExpand)))
+		// A driver may do all of the work in its backend.
+		observed := "an unused claim grows at once, and the next pod sees that"
+		if t.Offers(NodeExpansion) || g.wentToNode(ctx) {
+			Expect(Now(ctx, g.claim.Get)).To(And(HaveCapacity(g.volume.Capacity),
+				HaveField("Status.Conditions", ContainElement(HaveField("Type", corev1.PersistentVolumeClaimFileSystemResizePending)))))
+			g.expectCalls(ctx, Not(HaveCall(nodeExpand)))
+			observed = "an unused claim waits in FileSystemResizePending, and grows for the next pod"
+		}
 
 		By("starting the next pod")
 		g.pod = t.RunPod(ctx, g.claim)
 		g.expectGrown(ctx)
-		t.Observe("an unused claim waits in FileSystemResizePending, and grows for the next pod")
+		t.Observe(observed)
 	})
 
 var _ = Spec("expansion/block", "A raw device grows under a running pod, and its last block can be written",

@@ -77,7 +77,9 @@ var _ = Spec("expansion/secret-stays-secret", "After a failed and a good resize,
 		g.expectRefused(ctx, "rpc error")
 
 		observed := "no password shows after a resize that never got its secret"
-		if t.Has(NodeExpandSecret) {
+		if t.Has(NodeExpandSecret) && g.isFinal(ctx) {
+			observed = "no password shows after a failed resize"
+		} else if t.Has(NodeExpandSecret) {
 			By("correcting the Secret")
 			secret.CopyFrom(ctx, login)
 			g.expectGrown(ctx)

@@ -92,6 +92,9 @@ func (g *growth) request(ctx SpecContext) {
 	g.claim.Resize(ctx, size)
 	Await(ctx, g.volume.Get).Should(HaveAtLeast(size))
 	g.grown = *Now(ctx, g.volume.Get).Spec.Capacity.Storage()
+	if g.t.Needs(NodeExpansion) && g.t.Tries(NodeExpansion) && !g.wentToNode(ctx) {
+		g.t.Lacks(NodeExpansion, "the resize ended without the node")
+	}
 }
 
 func (g *growth) nextSize() resource.Quantity {
@@ -168,6 +171,16 @@ func (g *growth) expectUnchanged(ctx SpecContext) {
 	}
 	Expect(g.pod.Read(ctx)).To(Equal(g.data))
 	g.pod.ExpectUndisturbed(ctx)
+}
+
+// isFinal reports whether the driver has refused with a code after which a kubelet may never ask again, whatever is corrected.
+func (g *growth) isFinal(ctx SpecContext) bool {
+	GinkgoHelper()
+	final := strings.Contains(strings.Join(Now(ctx, g.pod.Events).Messages("VolumeResizeFailed"), "\n"), "code = invalidargument")
+	if final {
+		g.t.Remark("the driver refuses with InvalidArgument, which a kubelet need not retry, so correcting the Secret was not tried")
+	}
+	return final
 }
 
 // expectDriverRefuses knows the words of the reference driver alone.

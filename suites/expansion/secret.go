@@ -66,6 +66,10 @@ var _ = Spec("expansion/secret-wrong", "A wrong password stops the resize, and c
 			return
 		}
 		g.expectDriverRefuses(ctx, saysWrongCredentials)
+		if g.isFinal(ctx) {
+			t.Observe("a wrong password stops the resize")
+			return
+		}
 		By("correcting the Secret")
 		secret.CopyFrom(ctx, login)
 		g.expectGrown(ctx)

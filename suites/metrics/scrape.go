@@ -94,7 +94,7 @@ func csiPlugin(ctx SpecContext) string {
 func runTwoPods(ctx SpecContext, t *Target, node string) (first, second *Pod) {
 	GinkgoHelper()
 	By("using two volumes on a node")
-	class, size := t.Class(ctx, ClassOptions{}), t.Size(resource.MustParse("1Gi"))
+	class, size := inside.ClassForPinnedPods(ctx, t), t.Size(resource.MustParse("1Gi"))
 	first = t.StartPod(ctx, PodOptions{Node: node, Claim: t.Claim(ctx, class, size)})
 	second = t.StartPod(ctx, PodOptions{Node: node, Claim: t.Claim(ctx, class, size)})
 	return first.AwaitRunning(ctx), second.AwaitRunning(ctx)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -39,11 +40,15 @@ func usageInPod(ctx SpecContext, pod *Pod) usage {
 }
 
 // resemble leaves room for a filesystem's own housekeeping, and far less than the spec writes.
-func resemble(u usage) OmegaMatcher {
+func resemble(u usage, inodes bool) OmegaMatcher {
 	near := func(field string, value, slack int64) OmegaMatcher {
 		return HaveField(field, BeNumerically("~", value, slack))
 	}
-	return And(near("Capacity", u.Capacity, 0), near("Available", u.Available, 4<<20), near("Used", u.Used, 4<<20),
+	bytes := And(near("Capacity", u.Capacity, 0), near("Available", u.Available, 4<<20), near("Used", u.Used, 4<<20))
+	if !inodes {
+		return bytes
+	}
+	return And(bytes,
 		near("Inodes", u.Inodes, u.Inodes/100), near("InodesUsed", u.InodesUsed, 2),
 		WithTransform(func(seen usage) int64 { return seen.Inodes - seen.InodesFree }, BeNumerically("~", u.InodesUsed, 2)))
 }
@@ -63,20 +68,30 @@ var _ = Spec("metrics/kubelet-volume-stats", "The six kubelet_volume_stats serie
 		By("waiting until the kubelet's summary shows that it has measured the volume")
 		summary := inside.Kubelet(ctx, pod.Node, "stats/summary")
 		measured := regexp.MustCompile(`"pvcRef":\s*\{\s*"name":\s*"` + claim.Name + `",\s*"namespace":\s*"` + t.Namespace() + `"`)
+		patience := inside.Cluster(ctx).Scale.Of(freshWithin)
+		began := time.Now()
 		Await(ctx, func(ctx context.Context) (bool, error) {
 			text, err := summary(ctx)
+			if err == nil && !measured.MatchString(text) && t.Tries(inside.VolumeStats) && time.Since(began) > patience*9/10 {
+				t.Lacks(inside.VolumeStats, "the kubelet got no figures for the volume")
+			}
 			return measured.MatchString(text), err
-		}).WithPolling(scrapeEvery).WithTimeout(inside.Cluster(ctx).Scale.Of(freshWithin)).Should(BeTrue(), "the kubelet's summary should have the claim")
+		}).WithPolling(scrapeEvery).WithTimeout(patience).Should(BeTrue(), "the kubelet's summary should have the claim")
 		missing := !Now(ctx, node.page).Has(statsPrefix + statsNames[0])
 		if t.Judge(missingVolumeStats, missing); missing {
 			t.Observe("the kubelet measures the volume, and serves none of its six series")
 			return
 		}
-		await(ctx, node, reported).Should(resemble(usageInPod(ctx, pod)), "the series should agree with the empty volume")
+		// CSI lets a driver report bytes alone.
+		inodes := t.Offers(inside.ReferenceDriver) || baseline(ctx, node, reported, HaveField("Capacity", Not(BeZero()))).Inodes > 0
+		if !inodes {
+			t.Remark("the driver reports no inodes, so only the bytes were compared")
+		}
+		await(ctx, node, reported).Should(resemble(usageInPod(ctx, pod), inodes), "the series should agree with the empty volume")
 
 		By("writing 64 MiB and 100 files")
 		pod.Shell(ctx, `dd if=/dev/zero of=large bs=1M count=64 status=none; for n in $(seq 100); do : >"file-$n"; done; sync -f .`)
-		await(ctx, node, reported).Should(resemble(usageInPod(ctx, pod)), "the series should follow what the pod wrote")
+		await(ctx, node, reported).Should(resemble(usageInPod(ctx, pod), inodes), "the series should follow what the pod wrote")
 		for _, name := range statsNames {
 			node.expectAlpha(ctx, statsPrefix+name)
 		}

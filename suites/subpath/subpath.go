@@ -19,7 +19,7 @@ func inOwnFolder(pod *corev1.Pod) {
 }
 
 var _ = Spec("subpath/env-expansion", "subPathExpr gives each pod its own folder",
-	ChangedIn117.SeePull(82578), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(MultiPod).SeePull(82578), func(ctx SpecContext, t *Target) {
 		By("mounting the whole volume")
 		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{}), t.Size(resource.MustParse("1Gi")))
 		whole := t.RunPod(ctx, claim)

@@ -34,6 +34,10 @@ func zonalClass(ctx SpecContext, t *Target, mode storagev1.VolumeBindingMode, on
 func expectIn(ctx SpecContext, t *Target, volume *Volume, place, other target.Place) {
 	GinkgoHelper()
 	affinity := Now(ctx, volume.Get).Spec.NodeAffinity
+	// By CSI, a volume with no topology can be used anywhere.
+	if affinity == nil && !t.Offers(inside.ReferenceDriver) {
+		t.Unsupported("needs volumes that are in one place, and this driver's have no node affinity")
+	}
 	Expect(place.Suits(affinity)).To(BeTrue(), "the volume should be in %v, and its node affinity is %v", place, affinity)
 	if !t.Offers(inside.ReferenceDriver) {
 		return

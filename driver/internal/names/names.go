@@ -19,6 +19,7 @@ const (
 	ParameterMinSize      = "minSize"
 	ParameterSizeStep     = "sizeStep"
 	ParameterZonal        = "zonal"
+	ParameterDeclines     = "declines"
 
 	AnnotationDevice    = Driver + "/device"
 	AnnotationMountPath = Driver + "/mount-path"

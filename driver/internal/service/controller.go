@@ -72,6 +72,9 @@ func (c *Controller) ControllerExpandVolume(ctx context.Context, req *csi.Contro
 		if err != nil {
 			return err
 		}
+		if err := decline(volume, onlineExpansion, len(volume.AttachedTo) > 0 && volume.CapacityBytes < capacity, codes.FailedPrecondition); err != nil {
+			return err
+		}
 		response.NodeExpansionRequired = !volume.Folder
 		if volume.CapacityBytes < wanted.GetRequiredBytes() {
 			volume.CapacityBytes = capacity

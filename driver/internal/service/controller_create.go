@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
 	"google.golang.org/grpc/codes"
@@ -52,7 +53,10 @@ func (c *Controller) describe(req *csi.CreateVolumeRequest) (*store.Volume, erro
 	}
 	volume := &store.Volume{
 		ID: c.store.IDFor(req.GetName()), Name: req.GetName(), CapacityBytes: capacity, Encrypted: options.encrypted,
-		SizeStep: options.sizeStep, Folder: !options.quota, NoAttach: !options.attach,
+		SizeStep: options.sizeStep, Folder: !options.quota, NoAttach: !options.attach, Declines: options.declines,
+	}
+	if err := declineCreation(volume, req); err != nil {
+		return nil, err
 	}
 	if source := req.GetVolumeContentSource(); source != nil {
 		volume.Source = cmp.Or(source.GetSnapshot().GetSnapshotId(), source.GetVolume().GetVolumeId())
@@ -60,7 +64,7 @@ func (c *Controller) describe(req *csi.CreateVolumeRequest) (*store.Volume, erro
 			return nil, err
 		}
 	}
-	if options.zonal {
+	if options.zonal && !slices.Contains(volume.Declines, zone) {
 		if volume.Zone, err = c.pickZone(req.GetAccessibilityRequirements()); err != nil {
 			return nil, err
 		}
@@ -182,6 +186,9 @@ func (c *Controller) fill(volume *store.Volume, origin store.Origin, req *csi.Cr
 	}
 	if volume.CapacityBytes < origin.SizeBytes {
 		return status.Errorf(codes.OutOfRange, "%d bytes is less than the source, of %d", volume.CapacityBytes, origin.SizeBytes)
+	}
+	if err := decline(volume, largerRestore, volume.CapacityBytes > origin.SizeBytes, codes.OutOfRange); err != nil {
+		return err
 	}
 	return c.store.Fill(volume, origin)
 }

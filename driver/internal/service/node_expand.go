@@ -5,6 +5,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
 	"google.golang.org/grpc/codes"
@@ -46,6 +47,9 @@ func (n *Node) NodeExpandVolume(ctx context.Context, req *csi.NodeExpandVolumeRe
 		}
 		least := cmp.Or(req.GetCapacityRange().GetRequiredBytes(), volume.CapacityBytes)
 		response.CapacityBytes, err = n.grow(ctx, volume, cmp.Or(staged, mounted), least, req.GetSecrets())
+		if status.Code(err) == codes.PermissionDenied && slices.Contains(volume.Declines, retriedExpansion) {
+			return recode(codes.InvalidArgument, err)
+		}
 		return err
 	})
 	return answer(response, err)

@@ -37,6 +37,9 @@ func (n *Node) NodePublishVolume(ctx context.Context, req *csi.NodePublishVolume
 		if stage.Block != isBlock(capability) {
 			return status.Errorf(codes.FailedPrecondition, "the volume %s is staged with block=%t", volume.ID, stage.Block)
 		}
+		if err := decline(volume, secondPublish, len(stage.Targets) > 0 && !slices.Contains(stage.Targets, target), codes.FailedPrecondition); err != nil {
+			return err
+		}
 		if err := n.publish(ctx, volume, staged, target, req.GetReadonly() || staged.ReadOnly || isReadOnly(capability)); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
 	"golang.org/x/sys/unix"
@@ -25,7 +26,9 @@ func (n *Node) NodeGetVolumeStats(ctx context.Context, req *csi.NodeGetVolumeSta
 			return err
 		}
 		if !volume.Stages[n.name].Block {
-			response.Usage, err = filesystemUsage(mounted.Path)
+			if response.Usage, err = filesystemUsage(mounted.Path); err == nil && slices.Contains(volume.Declines, inodes) {
+				response.Usage = response.Usage[:1]
+			}
 			return err
 		}
 		size, err := mounted.Device.Bytes()

@@ -22,6 +22,7 @@ type parameters struct {
 	// The rest lets the driver stand in for plainer ones.
 	attach, quota     bool
 	minSize, sizeStep int64
+	declines          []string
 }
 
 func parseParameters(given map[string]string) (parameters, error) {
@@ -35,6 +36,11 @@ func parseParameters(given map[string]string) (parameters, error) {
 		flag, size, value := flags[key], sizes[key], given[key]
 		switch {
 		case strings.HasPrefix(key, kubernetesPrefix):
+		case key == names.ParameterDeclines:
+			var err error
+			if parsed.declines, err = parseDeclines(value); err != nil {
+				return parsed, err
+			}
 		case size != nil:
 			quantity, err := resource.ParseQuantity(value)
 			if err != nil || quantity.Sign() <= 0 || quantity.CmpInt64(maxCapacity) > 0 || quantity.Value()%capacityStep != 0 {
@@ -42,8 +48,8 @@ func parseParameters(given map[string]string) (parameters, error) {
 			}
 			*size = quantity.Value()
 		case flag == nil:
-			return parsed, status.Errorf(codes.InvalidArgument, "unknown parameter %q: there are %q and %q",
-				key, slices.Sorted(maps.Keys(flags)), slices.Sorted(maps.Keys(sizes)))
+			return parsed, status.Errorf(codes.InvalidArgument, "unknown parameter %q: there are %q, %q and %q",
+				key, slices.Sorted(maps.Keys(flags)), slices.Sorted(maps.Keys(sizes)), names.ParameterDeclines)
 		case value != "true" && value != "false":
 			return parsed, status.Errorf(codes.InvalidArgument, `the parameter %q must be "true" or "false", and is %q`, key, value)
 		default:

@@ -1,0 +1,116 @@
+//go:build cluster && linux
+
+package test
+
+import (
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/testkit"
+)
+
+// testACorrectDriverIsNotFailed has the reference driver decline all that CSI lets it, and be taken for anybody's.
+func testACorrectDriverIsNotFailed(t *testing.T, c cluster) {
+	g := NewWithT(t)
+	c.apply(t, class("plain", `allowVolumeExpansion: true, parameters: {declines: "block,clones,largerRestore,secondPublish,onlineExpansion,inodes,zone"}`),
+		class("strict", "allowVolumeExpansion: true, parameters: {declines: retriedExpansion}"), class("shared", `allowVolumeExpansion: true, parameters: {quota: "false"}`))
+	tried := c.run(t, "--storage-class=plain", configFile(t, noInspection), "--spec=block/raw-device,driver/clone,driver/read-only,subpath/*",
+		"--spec=snapshot/restore-larger,expansion/online,expansion/offline,metrics/kubelet-volume-stats")
+	g.Expect(tried.specs(0)).To(And(
+		have("block/raw-device", results.Unsupported, "declines block"), have("driver/clone", results.Unsupported, "declines clones"),
+		have("driver/read-only", results.Unsupported, "declines secondPublish"), have("subpath/env-expansion", results.Unsupported, "declines secondPublish"),
+		have("snapshot/restore-larger", results.Unsupported, "declines largerRestore"), have("expansion/online", results.Unsupported, "declines onlineExpansion"),
+		have("expansion/offline", results.Passed, ""), have("metrics/kubelet-volume-stats", results.Passed, "no inodes")))
+
+	claimed := c.run(t, "--storage-class=plain", "--timeout-scale=0.2", "--spec=block/raw-device,driver/clone",
+		configFile(t, "capabilities: {inspection: false, block: true, clones: true}\naccept: [{spec: driver/clone, reason: next release}]"))
+	strict := c.run(t, "--storage-class=strict", "--spec=expansion/secret-wrong,expansion/secret-stays-secret")
+	onServer := c.run(t, "--storage-class=shared", "--spec=expansion/offline,expansion/secret-missing")
+	zoneless := c.run(t, "--storage-class=plain", configFile(t, "capabilities: {inspection: false, topology: true}"), "--spec=topology/*")
+	g.Expect(claimed.specs(1)).To(And(have("block/raw-device", results.Failed, "declines block"), have("driver/clone", results.Accepted, "next release")))
+	g.Expect(strict.specs(0)).To(And(have("expansion/secret-wrong", results.Passed, "InvalidArgument"), HaveEach(be(results.Passed))))
+	g.Expect(onServer.specs(0)).To(And(have("expansion/offline", results.Passed, ""), have("expansion/secret-missing", results.Unsupported, "without the node")))
+	g.Expect(zoneless.specs(2)).To(HaveEach(HaveField("Reason", ContainSubstring("no node affinity"))))
+}
+
+func testADriverThatIgnoresFSGroup(t *testing.T, c cluster) {
+	const id = "statefulset/first-run-creates-claim"
+	g := NewWithT(t)
+	root, onWorker := c.provisionFolders(t, "755", func(claim *corev1.PersistentVolumeClaim) string { return "data/" + string(claim.UID) })
+	onWorker("mkdir " + root)
+	run := c.run(t, "--storage-class=folders", "--spec", id)
+	g.Expect(run.specs(0)).To(have(id, results.Passed, ""))
+	g.Expect(run.exits(0)).To(testkit.Say("pods run as root", "1 of 1 executed spec used the driver"))
+}
+
+func testASiteWithRulesOfItsOwn(t *testing.T, c cluster) {
+	g := NewWithT(t)
+	c.kubectl(t, "taint", "nodes", "--all", "storage:NoSchedule")
+	t.Cleanup(func() { c.kubectl(t, "taint", "nodes", "--all", "storage-") })
+	g.Expect(c.run(t, referenceClass, "--spec", ownPod).exits(2)).To(ContainSubstring("workload.tolerations"))
+
+	// What each spec has made, as its first command in a pod finds it.
+	var made sync.Map
+	watched := c.behind(t, func(w http.ResponseWriter, r *http.Request, proxy http.Handler) {
+		if _, seen := made.Load(namespaceOf(r)); strings.HasSuffix(r.URL.Path, "/exec") && !seen {
+			made.Store(namespaceOf(r), c.kubectl(t, "get", "namespaces,pvc,pods", "--namespace", namespaceOf(r), "--selector=team=a",
+				`--output=jsonpath={range .items[*]}{.kind}:{.metadata.annotations.cost}:{.spec.nodeName}:{.spec.priorityClassName}:{.status.qosClass} {end}`))
+		}
+		proxy.ServeHTTP(w, r)
+	})
+	c.apply(t, "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: low}, value: 1}")
+	const marks = "labels: {team: a}, annotations: {cost: b}"
+	g.Expect(watched.run(t, referenceClass, "--spec", ownPod, "--spec", setsPod, configFile(t, `
+namespaces: {`+marks+`}
+claims: {`+marks+`}
+workload: {`+marks+`, tolerations: [{key: storage, operator: Exists}], nodeSelector: {topology.kubernetes.io/zone: zone-b},
+  priorityClass: low, resources: {requests: {memory: 8Mi}}}`)).specs(0)).To(HaveEach(be(results.Passed)))
+	var found []string
+	made.Range(func(_, objects any) bool { found = append(found, objects.(string)); return true })
+	g.Expect(found).To(And(HaveLen(2), HaveEach(testkit.Say("Namespace:b", "PersistentVolumeClaim:b", "Pod:b:"+c.nodes()[1]+":low:Burstable"))))
+}
+
+// TestAChartIsInstalledWithItsImages uses the newest version, whose DNS set-up the packaged CoreDNS has to be suited to.
+func TestAChartIsInstalledWithItsImages(t *testing.T) {
+	g, chart := NewWithT(t), t.TempDir()
+	leavesNothing(t)
+	mirror, _ := startRegistry(t)
+	archive, built := saveBuiltImages(t)
+	push(t, archive, built("/workload:"), mirror+"/acme/driver:latest")
+	testkit.Write(t, chart, "Chart.yaml", "{apiVersion: v2, name: acme, version: 1.0.0}")
+	testkit.Write(t, chart, "templates/all.yaml", `
+apiVersion: snapshot.storage.k8s.io/v1
+kind: VolumeSnapshotClass
+metadata: {name: acme}
+driver: acme
+deletionPolicy: Delete
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: acme, namespace: acme}
+spec:
+  automountServiceAccountToken: false
+  serviceAccountName: acme
+  containers: [{name: main, image: "example.invalid/acme/{{.Values.image}}", imagePullPolicy: Always, command: [sh, -c, {{.Values.script | quote}}]}]`)
+	namespace := testkit.Write(t, t.TempDir(), "namespace.yaml",
+		"---\n{apiVersion: v1, kind: ServiceAccount, metadata: {name: acme, namespace: acme}}\n---\n{apiVersion: v1, kind: Namespace, metadata: {name: acme}}")
+	flags := func(image, script string) []string {
+		return []string{"--kubernetes=1.34", "--image-registry", mirror, "--install", chart, "--install", namespace, "--set", fmt.Sprintf("image=%s,script=%s", image, script)}
+	}
+	up := []string{"cluster", "up", "--write-kubeconfig", filepath.Join(t.TempDir(), "kubeconfig")}
+	g.Expect(claimcheck(t, append(up, flags("absent", "true")...)...).exits(2)).To(And(testkit.Say("cannot be had", "acme/absent"), Not(ContainSubstring("booting"))))
+	g.Expect(claimcheck(t, append(up, flags("driver", "echo no backend; exit 3")...)...).exits(2)).To(testkit.Say("container main of pod acme/acme", "status 3", "no backend"))
+
+	c := clusterUp(t, nil, flags("driver", "sleep 86400")...)
+	g.Eventually(func() (string, error) {
+		return c.try("", "kubectl", "exec", "--namespace=acme", "acme", "--", "nslookup", "kubernetes.default.svc.cluster.local")
+	}, "1m").Should(ContainSubstring("10.96.0.1"))
+}
