@@ -36,8 +36,51 @@ const bystander = `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name
 {apiVersion: v1, kind: Pod, metadata: {name: bystander}, spec: {terminationGracePeriodSeconds: 1, volumes: [{name: data, persistentVolumeClaim: {claimName: bystander}}],
   containers: [{name: main, image: %q, command: [sleep, "86400"], volumeMounts: [{name: data, mountPath: /data}]}]}}`
 
-// TestOwnCluster shares one cluster, whose bystanders have to come through every case untouched.
+type clusterCase struct {
+	name string
+	run  func(*testing.T, cluster)
+}
+
 func TestOwnCluster(t *testing.T) {
+	amongBystanders(t, []clusterCase{
+		{"zones and Services", testZonesAndServices},
+		{"looking changes nothing", testLookingChangesNothing},
+		{"two runs with the shipped role", testTwoRunsWithTheShippedRole},
+		{"Ctrl-C", testInterrupt},
+		{"Ctrl-C during a clean-up", testInterruptedCleanUp},
+		{"kill and clean", testKillAndClean},
+		{"clean and a look-alike", testCleanLeavesALookAlike},
+		{"a user's NFS export", testUsersExport},
+		{"plainer drivers", testPlainerDrivers},
+		{"a false claim", testFalseClaim},
+		{"attach in name only", testAttachInNameOnly},
+		{"a backport", testBackport},
+		{"a command is shown", testACommandIsShownBeforeItRuns},
+		{"secrets", testNoSecretGetsOut},
+		{"inspection from a pod", testAPodCannotInspectTheDriver},
+		{"a quota", testAQuotaDenies},
+		{"another module's suite", testAnotherModule},
+	})
+}
+
+// TestHardCases has those for which .ci/run has no time.
+func TestHardCases(t *testing.T) {
+	amongBystanders(t, []clusterCase{
+		{"a correct driver's liberties", testACorrectDriverIsNotFailed},
+		{"no fsGroup", testADriverThatIgnoresFSGroup},
+		{"a site's rules", testASiteWithRulesOfItsOwn},
+		{"an unsafe class", testAClassIsTriedBeforeItDeletes},
+		{"the runbook", testRunbook},
+		{"a stalled run", testAStalledRunOfAnotherMachine},
+		{"a private registry", testPrivateRegistry},
+		{"a webhook", testAWebhookDenies},
+		{"a drain", testAPodIsDrained},
+		{"short outages", testShortOutagesAreRiddenOut},
+	})
+}
+
+// amongBystanders runs the cases in one cluster, whose bystanders have to come through every one untouched.
+func amongBystanders(t *testing.T, cases []clusterCase) {
 	leavesNothing(t)
 	c := clusterUp(t, nil)
 	c.kubectl(t, "annotate", "storageclass", "claimcheck-reference", "storageclass.kubernetes.io/is-default-class=true")
@@ -47,38 +90,7 @@ func TestOwnCluster(t *testing.T) {
 	NewWithT(t).Eventually(func() string { return c.kubectl(t, "get", "pv", "--output=yaml") }).Should(ContainSubstring("status: mounted"))
 	before := c.contents(t)
 
-	for _, test := range []struct {
-		name string
-		run  func(*testing.T, cluster)
-	}{
-		{"zones and Services", testZonesAndServices},
-		{"looking changes nothing", testLookingChangesNothing},
-		{"two runs with the shipped role", testTwoRunsWithTheShippedRole},
-		{"Ctrl-C", testInterrupt},
-		{"Ctrl-C during a clean-up", testInterruptedCleanUp},
-		{"kill and clean", testKillAndClean},
-		{"a user's NFS export", testUsersExport},
-		{"plainer drivers", testPlainerDrivers},
-		{"a false claim", testFalseClaim},
-		{"attach in name only", testAttachInNameOnly},
-		{"a backport", testBackport},
-		{"a private registry", testPrivateRegistry},
-		{"another module's suite", testAnotherModule},
-		{"the runbook", testRunbook},
-		{"clean and a look-alike", testCleanLeavesALookAlike},
-		{"an unsafe class", testAClassIsTriedBeforeItDeletes},
-		{"a stalled run", testAStalledRunOfAnotherMachine},
-		{"a command is shown", testACommandIsShownBeforeItRuns},
-		{"secrets", testNoSecretGetsOut},
-		{"inspection from a pod", testAPodCannotInspectTheDriver},
-		{"a webhook", testAWebhookDenies},
-		{"a quota", testAQuotaDenies},
-		{"a drain", testAPodIsDrained},
-		{"a correct driver's liberties", testACorrectDriverIsNotFailed},
-		{"no fsGroup", testADriverThatIgnoresFSGroup},
-		{"a site's rules", testASiteWithRulesOfItsOwn},
-		{"short outages", testShortOutagesAreRiddenOut},
-	} {
+	for _, test := range cases {
 		t.Run(test.name, func(t *testing.T) {
 			t.Cleanup(func() { NewWithT(t).Expect(c.contents(t)).To(ConsistOf(before)) })
 			test.run(t, c)

@@ -110,7 +110,8 @@ func (t Target) Doubts(spec catalog.Spec) string {
 		setting, ok := map[catalog.Need]driverconfig.Switch{
 			catalog.Attach: stated.Attach, catalog.Expansion: stated.Expansion,
 			catalog.Snapshots: stated.Snapshots, catalog.LargerRestore: stated.LargerRestore, catalog.Topology: stated.Topology}[need]
-		if ok && setting == driverconfig.Unset && !t.Inspection {
+		// A class that allows expansion has claimed it.
+		if ok && setting == driverconfig.Unset && !t.Inspection && (need != catalog.Expansion || t.Class.AllowVolumeExpansion == nil) {
 			doubts = append(doubts, fmt.Sprintf("capabilities.%s was assumed; if the driver does not claim it, set it to false in the driver config.", need))
 		}
 	}

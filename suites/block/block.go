@@ -27,7 +27,7 @@ var _ = Spec("block/raw-device", "A Block claim appears at its devicePath, and i
 		claim := blockClaim(ctx, t)
 		pod := t.RunPod(ctx, claim)
 		volume := claim.Volume(ctx)
-		Expect(pod.DeviceSize(ctx)).To(BeNumerically(">=", volume.Capacity.Value()), "the device should have the volume's size")
+		pod.ExpectDeviceOf(ctx, volume.Capacity, true)
 		last := volume.Capacity.Value()>>20 - 1
 		start, end := pod.WriteRandom(ctx), pod.WriteRandomAt(ctx, last)
 

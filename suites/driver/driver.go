@@ -2,7 +2,6 @@
 package driver
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -103,7 +102,12 @@ var _ = Spec("driver/read-only", "A read-only publish is read-only on the node, 
 		pod = t.RunPodWith(ctx, PodOptions{Claim: claim, Node: writer.Node, ReadOnly: true})
 		Expect(pod.Read(ctx)).To(Equal(data))
 		Expect(pod.Shell(ctx, `touch from-pod 2>&1 || true`)).To(ContainSubstring("Read-only file system"))
-		Expect(fmt.Sprint(writeOnNode(pod))).To(ContainSubstring("Read-only file system"), "the publish should be read-only on the node")
+		refusal := writeOnNode(pod)
+		if refusal == nil {
+			Fail("CSI's NodePublishVolume has to honour readonly, so the publish should be read-only on the node, and the node can write through it.\n" +
+				"Only the container runtime protects the volume. A remount as read-only in the driver's container does not reach the node; bind a mount that is read-only already.")
+		}
+		Expect(refusal).To(MatchError(ContainSubstring("Read-only file system")))
 		data = writer.WriteRandom(ctx)
 		Expect(pod.Read(ctx)).To(Equal(data), "the first pod should still be able to write")
 		t.Observe("neither the pod nor the node can write through a read-only publish")

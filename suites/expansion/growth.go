@@ -79,8 +79,7 @@ func (g *growth) expectSizeInPod(ctx SpecContext, size resource.Quantity) {
 		g.pod.ExpectFilesystemOf(ctx, size)
 		return
 	}
-	Await(ctx, func(context.Context) (int64, error) { return g.pod.DeviceSize(ctx), nil }).
-		Should(BeNumerically(">=", size.Value()), "the device in the pod should have the volume's size")
+	g.pod.ExpectDeviceOf(ctx, size, g.wentToNode(ctx))
 }
 
 // request at least doubles the volume, which a driver that rounds up may have made larger than was asked.
