@@ -11,10 +11,13 @@ inputs:
     description: A label expression that selects specs; empty selects all
     default: ""
   install:
-    description: A folder of manifests or a script that installs your own driver; empty tests the reference driver
+    description: Manifests, a kustomize folder, a Helm chart or a script that installs your own driver; empty tests the reference driver
+    default: ""
+  values:
+    description: A file of values for the chart
     default: ""
   load-image:
-    description: Local images to load into the nodes, separated by commas
+    description: Local images that no manifest names, separated by commas
     default: ""
   open-network:
     description: Set to true to let the cluster reach the outside
@@ -49,6 +52,7 @@ runs:
         CLAIMCHECK_KUBERNETES: ${{ inputs.kubernetes }}
         CLAIMCHECK_LABEL_FILTER: ${{ inputs.labels }}
         CLAIMCHECK_INSTALL: ${{ inputs.install }}
+        CLAIMCHECK_VALUES: ${{ inputs.values }}
         CLAIMCHECK_LOAD_IMAGE: ${{ inputs.load-image }}
         CLAIMCHECK_OPEN_NETWORK: ${{ inputs.open-network }}
         CLAIMCHECK_DRIVER_CONFIG: ${{ inputs.driver-config }}
