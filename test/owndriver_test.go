@@ -62,3 +62,41 @@ func TestAnInstallScriptGetsTheClusterAndItsFailureIsNoVerdict(t *testing.T) {
 	NewWithT(t).Expect(run.specs(2)).To(HaveEach(be(results.NotRun)))
 	NewWithT(t).Expect(run.exits(2)).To(ContainSubstring("no chart for 1.29"))
 }
+
+// TestAChartIsInstalledWithItsImages uses the newest version, whose DNS set-up the packaged CoreDNS has to be suited to.
+func TestAChartIsInstalledWithItsImages(t *testing.T) {
+	g, chart := NewWithT(t), t.TempDir()
+	leavesNothing(t)
+	mirror, _ := startRegistry(t)
+	archive, built := saveBuiltImages(t)
+	push(t, archive, built("/workload:"), mirror+"/acme/driver:latest")
+	testkit.Write(t, chart, "Chart.yaml", "{apiVersion: v2, name: acme, version: 1.0.0}")
+	testkit.Write(t, chart, "templates/all.yaml", `
+apiVersion: snapshot.storage.k8s.io/v1
+kind: VolumeSnapshotClass
+metadata: {name: acme}
+driver: acme
+deletionPolicy: Delete
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: acme, namespace: acme}
+spec:
+  automountServiceAccountToken: false
+  serviceAccountName: acme
+  containers: [{name: main, image: "example.invalid/acme/{{.Values.image}}", imagePullPolicy: Always, command: [sh, -c, {{.Values.script | quote}}]}]`)
+	namespace := testkit.Write(t, t.TempDir(), "namespace.yaml",
+		"---\n{apiVersion: v1, kind: ServiceAccount, metadata: {name: acme, namespace: acme}}\n---\n{apiVersion: v1, kind: Namespace, metadata: {name: acme}}")
+	flags := func(image, script string) []string {
+		return []string{"--kubernetes=1.34", "--image-registry", mirror, "--install", chart, "--install", namespace, "--set", fmt.Sprintf("image=%s,script=%s", image, script)}
+	}
+	up := []string{"cluster", "up", "--name=claimcheck-test-chart"}
+	t.Cleanup(func() { tool(t, binary, "cluster", "down", up[2]) })
+	g.Expect(claimcheck(t, append(up, flags("absent", "true")...)...).exits(2)).To(And(testkit.Say("cannot be had", "acme/absent"), Not(ContainSubstring("booting"))))
+	g.Expect(claimcheck(t, append(up, flags("driver", "echo no backend; exit 3")...)...).exits(2)).To(testkit.Say("container main of pod acme/acme", "status 3", "no backend"))
+
+	c := clusterUp(t, nil, flags("driver", "sleep 86400")...)
+	g.Eventually(func() (string, error) {
+		return c.try("", "kubectl", "exec", "--namespace=acme", "acme", "--", "nslookup", "kubernetes.default.svc.cluster.local")
+	}, "1m").Should(ContainSubstring("10.96.0.1"))
+}

@@ -13,7 +13,6 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/poll"
@@ -21,8 +20,10 @@ import (
 
 const (
 	// troublePatience lets a container that has crashed start twice more.
-	troublePatience = 22 * time.Second
-	lastLogLines    = int64(10)
+	troublePatience = 20 * time.Second
+	// settling is how long a container has to have run. One that ends at once is ready until its kubelet has noticed.
+	settling     = 4 * time.Second
+	lastLogLines = int64(10)
 )
 
 // workload is a Deployment, a DaemonSet or a StatefulSet.
@@ -65,11 +66,12 @@ type rollout struct {
 	earlier []workload
 	// pullPatience is zero behind the seal, where no second attempt could do better.
 	patience, pullPatience time.Duration
-	troubledSince          map[types.UID]time.Time
+	// firstSeen has that time for each container that has run, and each object that has been in trouble, by their IDs.
+	firstSeen map[string]time.Time
 }
 
 func (c Cluster) beginRollout(ctx context.Context, client *kube.Client, open bool) (r rollout, err error) {
-	r = rollout{client: client, patience: c.limit(troublePatience), troubledSince: map[types.UID]time.Time{}}
+	r = rollout{client: client, patience: c.limit(troublePatience), firstSeen: map[string]time.Time{}}
 	if open {
 		r.pullPatience = c.limit(kube.PullPatience)
 	}
@@ -106,11 +108,14 @@ func (r rollout) await(ctx context.Context) error {
 	})
 }
 
+func (r rollout) age(id string) time.Duration {
+	r.firstSeen[id] = cmp.Or(r.firstSeen[id], time.Now())
+	return time.Since(r.firstSeen[id])
+}
+
 // lasted reports whether an object that is in trouble now first was so longer ago than that.
 func (r rollout) lasted(object metav1.Object, patience time.Duration) bool {
-	since := cmp.Or(r.troubledSince[object.GetUID()], time.Now())
-	r.troubledSince[object.GetUID()] = since
-	return time.Since(since) >= patience
+	return r.age(string(object.GetUID())) >= patience
 }
 
 // checkWorkload covers the pods that do not exist yet.
@@ -140,7 +145,13 @@ func lastWarning(warnings []corev1.Event, chosen func(corev1.Event) bool) (messa
 
 func (r rollout) checkPod(ctx context.Context, pod *corev1.Pod, warnings []corev1.Event) error {
 	if kube.PodReady(pod) {
-		return nil
+		var young error
+		for _, container := range pod.Status.ContainerStatuses {
+			if r.age(container.ContainerID) < settling {
+				young = fmt.Errorf("pod %s/%s has only just started", pod.Namespace, pod.Name)
+			}
+		}
+		return young
 	}
 	if missing := kube.MissingImage(pod); missing != "" && r.lasted(pod, r.pullPatience) {
 		return poll.Hopeless{Err: fmt.Errorf("%s\nPull or build it on this machine, and give it with --load-image. In what a script installs, imagePullPolicy must not be Always", missing)}

@@ -2,6 +2,8 @@ package space
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
@@ -86,6 +88,9 @@ func (r Removal) condemnSnapshots(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	if len(snapshots.Items) > 0 {
+		if err := r.releaseSources(ctx, snapshots.Items); err != nil {
+			return nil, err
+		}
 		return remove(ctx, snapshots.Items, nil, snapshotAPI.Delete)
 	}
 	// What outlasts its snapshot was retained, and takes the backend's snapshot along only once it says Delete.
@@ -102,4 +107,26 @@ func (r Removal) condemnSnapshots(ctx context.Context) ([]string, error) {
 		}
 	}
 	return remove(ctx, contents, nil, contentAPI.Delete)
+}
+
+// sourceFinalizer keeps a snapshot while a claim is restored from it.
+const sourceFinalizer = "provisioner.storage.kubernetes.io/volumesnapshot-as-source-protection"
+
+// releaseSources takes that off once no claim is left. The provisioner does not after a restore that the driver has refused.
+func (r Removal) releaseSources(ctx context.Context, snapshots []snapshotv1.VolumeSnapshot) error {
+	for _, snapshot := range snapshots {
+		at := slices.Index(snapshot.Finalizers, sourceFinalizer)
+		if at < 0 || snapshot.DeletionTimestamp == nil {
+			continue
+		}
+		if claims, err := r.client.CoreV1().PersistentVolumeClaims(r.Name).List(ctx, metav1.ListOptions{}); err != nil || len(claims.Items) > 0 {
+			return err
+		}
+		patch := fmt.Sprintf(`[{"op":"test","path":"/metadata/uid","value":%q},{"op":"test","path":%[2]q,"value":%q},{"op":"remove","path":%[2]q}]`,
+			snapshot.UID, fmt.Sprint("/metadata/finalizers/", at), sourceFinalizer)
+		if _, err := r.client.Snapshots.VolumeSnapshots(r.Name).Patch(ctx, snapshot.Name, types.JSONPatchType, []byte(patch), metav1.PatchOptions{}); ignoreGone(err) != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -32,7 +32,8 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	r := &rig{WithT: NewWithT(t), t: t, objects: fake.NewSimpleClientset(), snapshots: fakesnapshots.NewSimpleClientset(), ahead: 24 * time.Hour}
+	r := &rig{WithT: NewWithT(t), t: t, objects: fake.NewSimpleClientset(), ahead: 24 * time.Hour}
+	r.snapshots = fakesnapshots.NewSimpleClientset() //nolint:staticcheck // The package has no other.
 	r.objects.PrependReactor("create", "namespaces", func(action clienttesting.Action) (bool, runtime.Object, error) {
 		create := action.(clienttesting.CreateActionImpl)
 		namespace := create.Object.(*corev1.Namespace)
