@@ -118,7 +118,10 @@ func (f *jobFlags) run(cmd *cobra.Command, complete func(context.Context, *runne
 		}
 	}
 	if err := complete(ctx, &job, options); err != nil {
-		return err
+		if f.dryRun || job.Resume {
+			return err
+		}
+		return errors.Join(err, runner.SetAsideReport(f.reportDir, err))
 	}
 	// Under Docker Desktop, the engine has only some of this machine's cores.
 	if kind, ok := job.Clusters.(runner.Kind); ok && kind.Images != nil && !kind.VM.IsVM() && !cmd.Flags().Changed("procs") {

@@ -11,6 +11,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/claimcheck/claimcheck/internal/catalog"
+	"github.com/claimcheck/claimcheck/internal/report"
+	"github.com/claimcheck/claimcheck/internal/results/resultstest"
 	"github.com/claimcheck/claimcheck/internal/testkit"
 )
 
@@ -106,4 +108,18 @@ func TestAVariableSetsAFlagAndTheCommandLineWins(t *testing.T) {
 	g.Expect(listed("list -o json")).To(HaveEach(HaveField("ID", HavePrefix("binding/"))))
 	g.Expect(listed("list -o json --label-filter core")).To(HaveLen(28))
 	g.Expect(listed("list -o json --spec binding/misbound* --skip */*-recovery")).To(ConsistOf(HaveField("ID", "binding/misbound"), HaveField("ID", "binding/misbound-new-volume")))
+}
+
+func TestOnlyAMistakeLeavesAnEarlierVerdictInPlace(t *testing.T) {
+	g, dir := NewWithT(t), t.TempDir()
+	g.Expect(report.Write(dir, resultstest.Matrix(1))).To(Succeed())
+	gone := httptest.NewServer(nil)
+	gone.Close()
+	line := "run --report-dir " + dir + " --kubeconfig " + kubeconfigFor(t, gone.URL)
+	withoutEngine(t, line+" --context typo")
+	withoutEngine(t, line+" --dry-run")
+	g.Expect(os.ReadDir(dir)).To(HaveLen(4))
+	_, printed := withoutEngine(t, line)
+	g.Expect(printed).To(testkit.Say("cannot reach", "results.earlier.json"))
+	g.Expect(os.ReadDir(dir)).To(ConsistOf(HaveField("Name()", "results.earlier.json")))
 }

@@ -51,6 +51,7 @@ func (o *matrixOptions) complete(ctx context.Context, cmd *cobra.Command, job *r
 	if o.jobs < 1 {
 		return fmt.Errorf("--jobs is %d; it has to be 1 or more", o.jobs)
 	}
+	job.Jobs, job.Resume, job.AllowUnavailable = o.jobs, o.resume, o.allowUnavailable
 	selected, err := versions.Select(o.kubernetes.expression)
 	if err != nil {
 		return err
@@ -73,7 +74,6 @@ func (o *matrixOptions) complete(ctx context.Context, cmd *cobra.Command, job *r
 		}
 		custom = append(custom, node)
 	}
-	job.Jobs, job.Resume, job.AllowUnavailable = o.jobs, o.resume, o.allowUnavailable
 	job.Nodes, err = matrixNodes(selected, custom)
 	return err
 }

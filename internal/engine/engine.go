@@ -17,6 +17,9 @@ import (
 
 const answerTimeout = 20 * time.Second
 
+// ErrSilent is about an engine that is installed.
+var ErrSilent = errors.New("the Docker engine does not answer")
+
 // Docker runs one docker command and returns its output.
 func Docker(ctx context.Context, args ...string) (string, error) {
 	return DockerWithInput(ctx, nil, args...)
@@ -69,7 +72,7 @@ func Inspect(ctx context.Context) (Info, error) {
 		err = errors.New(strings.Join(info.ServerErrors, "; "))
 	}
 	if err != nil {
-		return Info{}, fmt.Errorf("the Docker engine does not answer. Start it, and check that this user may use it (the docker group).\n%s", proc.Tail(err.Error(), 1))
+		return Info{}, fmt.Errorf("%w. Start it, and check that this user may use it (the docker group).\n%s", ErrSilent, proc.Tail(err.Error(), 1))
 	}
 	return info, nil
 }

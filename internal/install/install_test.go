@@ -68,9 +68,9 @@ func TestOnlyManifestsAreInstalled(t *testing.T) {
 func TestAManifestReadsTheSameHoweverItWasSaved(t *testing.T) {
 	testkit.Check(t, func(rt *rapid.T) {
 		oneOf := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(rt, "form") }
-		text := oneOf(oneOf("", "---\n", "# Größe\n---\n")+namespace+oneOf("", "---\n", "---\n# end\n"),
+		text := oneOf(oneOf("", "---\n", "# Größe\n---\n", "null\n---\n")+namespace+oneOf("", "---\n", "---\n# end\n"),
 			`{"apiVersion": "v1", "kind": "List", "items": [{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "a"}}]}`)
-		text = strings.ReplaceAll(text, "\n", oneOf("\n", "\r\n"))
+		text = strings.ReplaceAll(text, "\n", oneOf("\n", "\r\n", "\r"))
 		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 		NewWithT(rt).Expect(names(manifestSteps(t, oneOf(text, "\ufeff"+text, wide)).Objects())).To(ConsistOf("a"))
 	})

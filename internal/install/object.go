@@ -1,11 +1,11 @@
 package install
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -33,7 +33,12 @@ type Manifest struct {
 func parse(path string, text []byte) (Manifest, error) {
 	const sniffed = 4096
 	manifest := Manifest{Path: path}
-	decoder := yaml.NewYAMLOrJSONDecoder(transform.NewReader(bytes.NewReader(text), unicode.BOMOverride(transform.Nop)), sniffed)
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return manifest, fmt.Errorf("%s: %w", path, err)
+	}
+	// The decoder looks for the end of a document only after a line feed, and would drop the rest.
+	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), sniffed)
 	for {
 		var document json.RawMessage
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {

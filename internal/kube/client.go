@@ -90,10 +90,13 @@ func (c *Client) CheckLogin(ctx context.Context, limit time.Duration) error {
 	case err == nil:
 		return nil
 	case apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) || strings.Contains(err.Error(), "getting credentials"):
-		return fmt.Errorf("the cluster at %s does not accept the login of context %s, which may have expired; log in again: %w", c.config.Host, c.Context, err)
+		return UnusableError{fmt.Errorf("the cluster at %s does not accept the login of context %s, which may have expired; log in again: %w", c.config.Host, c.Context, err)}
 	}
-	return fmt.Errorf("cannot reach the cluster at %s; check that it is up, and that context %s is the right one: %w", c.config.Host, c.Context, err)
+	return UnusableError{fmt.Errorf("cannot reach the cluster at %s; check that it is up, and that context %s is the right one: %w", c.config.Host, c.Context, err)}
 }
+
+// UnusableError is about a cluster that was rightly named, and cannot be used just now.
+type UnusableError struct{ error }
 
 // Release is the API server's exact version.
 func (c *Client) Release(ctx context.Context) (string, error) {

@@ -12,8 +12,11 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/claimcheck/claimcheck/internal/engine"
+	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/report"
 	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/target"
 )
 
 // ledger owns the report folder, and saves results.json after each change.
@@ -33,6 +36,23 @@ func CheckReportDir(dir string) error {
 		return fmt.Errorf("%w\nIt is left alone; remove it, or choose another --report-dir", err)
 	}
 	return nil
+}
+
+// SetAsideReport keeps an earlier report from being taken for that of a job whose cluster or engine is away.
+// After a mistake of the user's it does nothing, nor while another run writes to dir.
+func SetAsideReport(dir string, cause error) error {
+	if !errors.As(cause, new(kube.UnusableError)) && !errors.Is(cause, engine.ErrSilent) && !errors.Is(cause, target.ErrListing) {
+		return nil
+	}
+	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	if locked, _ := lock.TryLock(); !locked {
+		return nil
+	}
+	aside, err := report.SetAside(dir)
+	if aside != "" {
+		err = errors.Join(err, fmt.Errorf("the earlier run's results are now in %s", aside))
+	}
+	return errors.Join(err, lock.Unlock())
 }
 
 func openLedger(dir string, planned results.File, resume bool) (_ *ledger, err error) {
