@@ -4,7 +4,7 @@
 export CGO_ENABLED := 0
 export GOFLAGS := -trimpath $(shell go env GOFLAGS)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
-LDFLAGS = -s -w -X github.com/claimcheck/claimcheck/internal/buildinfo.version=$(VERSION)
+LDFLAGS = -s -w -X github.com/claimcheck/claimcheck/internal/sys/buildinfo.version=$(VERSION)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 REPORTS ?= jobs/*
 

@@ -15,8 +15,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/claimcheck/claimcheck/internal/kube"
-	"github.com/claimcheck/claimcheck/internal/proc"
-	"github.com/claimcheck/claimcheck/internal/testkit"
+	"github.com/claimcheck/claimcheck/internal/sys/proc"
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
 
 // cluster is one from `claimcheck cluster up`.

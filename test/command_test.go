@@ -18,8 +18,8 @@ import (
 	"github.com/onsi/gomega/format"
 	"github.com/onsi/gomega/gbytes"
 
-	"github.com/claimcheck/claimcheck/internal/proc"
 	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/sys/proc"
 )
 
 var (

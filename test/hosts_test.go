@@ -15,7 +15,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/claimcheck/claimcheck/internal/results"
-	"github.com/claimcheck/claimcheck/internal/testkit"
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
 
 func inVM(t *testing.T, flags ...string) results.Run {

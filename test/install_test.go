@@ -9,8 +9,8 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/claimcheck/claimcheck/internal/buildinfo"
 	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/sys/buildinfo"
 )
 
 func expectMainJobPasses(t *testing.T, installed string) {

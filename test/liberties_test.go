@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/claimcheck/claimcheck/internal/results"
-	"github.com/claimcheck/claimcheck/internal/testkit"
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
 
 // testACorrectDriverIsNotFailed has the reference driver decline all that CSI lets it, and be taken for anybody's.

@@ -20,8 +20,8 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/sys/unix"
 
-	dockerengine "github.com/claimcheck/claimcheck/internal/engine"
-	"github.com/claimcheck/claimcheck/internal/testkit"
+	dockerengine "github.com/claimcheck/claimcheck/internal/sys/engine"
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
 
 // outside is in a range for documentation, and exists only in the test's own network namespace.

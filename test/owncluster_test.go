@@ -18,10 +18,10 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/claimcheck/claimcheck/internal/nfs"
-	"github.com/claimcheck/claimcheck/internal/proc"
+	"github.com/claimcheck/claimcheck/internal/agent/nfs"
 	"github.com/claimcheck/claimcheck/internal/results"
-	"github.com/claimcheck/claimcheck/internal/testkit"
+	"github.com/claimcheck/claimcheck/internal/sys/proc"
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
 
 const referenceClass = "--storage-class=claimcheck-reference"

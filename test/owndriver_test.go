@@ -13,7 +13,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/driver"
 	"github.com/claimcheck/claimcheck/internal/results"
-	"github.com/claimcheck/claimcheck/internal/testkit"
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
 
 // TestOwnDriver installs the reference driver as a user would theirs: with no attach, on one node, described for upstream's tests.

@@ -16,7 +16,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/claimcheck/claimcheck/internal/results"
-	"github.com/claimcheck/claimcheck/internal/testkit"
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
 
 // planted is in every value that must not get out, in a place where base64 and URL encoding leave it recognisable.

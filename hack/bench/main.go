@@ -8,9 +8,9 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/claimcheck/claimcheck/internal/bench"
-	"github.com/claimcheck/claimcheck/internal/progress"
-	"github.com/claimcheck/claimcheck/internal/trial"
+	"github.com/claimcheck/claimcheck/hack/internal/bench"
+	"github.com/claimcheck/claimcheck/hack/internal/trial"
+	"github.com/claimcheck/claimcheck/internal/sys/progress"
 )
 
 func main() {

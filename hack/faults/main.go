@@ -10,9 +10,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/claimcheck/claimcheck/internal/faults"
-	"github.com/claimcheck/claimcheck/internal/progress"
-	"github.com/claimcheck/claimcheck/internal/trial"
+	"github.com/claimcheck/claimcheck/hack/internal/faults"
+	"github.com/claimcheck/claimcheck/hack/internal/trial"
+	"github.com/claimcheck/claimcheck/internal/sys/progress"
 )
 
 func main() {

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/claimcheck/claimcheck/internal/buildinfo"
-	"github.com/claimcheck/claimcheck/internal/cache"
+	"github.com/claimcheck/claimcheck/internal/sys/buildinfo"
+	"github.com/claimcheck/claimcheck/internal/sys/cache"
 )
 
 // agent finds claimcheck as a static Linux binary for the engine's architecture:

@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
-	"github.com/claimcheck/claimcheck/internal/tarfile"
+	"github.com/claimcheck/claimcheck/internal/sys/tarfile"
 )
 
 const (

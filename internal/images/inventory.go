@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/renameio/v2"
 
-	"github.com/claimcheck/claimcheck/internal/engine"
-	"github.com/claimcheck/claimcheck/internal/stock"
+	"github.com/claimcheck/claimcheck/internal/images/stock"
+	"github.com/claimcheck/claimcheck/internal/sys/engine"
 )
 
 // Names lists the images that a cluster takes from a registry, or with Packages those that are built for it. It builds none.

@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
-	"github.com/claimcheck/claimcheck/internal/cache"
-	"github.com/claimcheck/claimcheck/internal/engine"
+	"github.com/claimcheck/claimcheck/internal/sys/cache"
+	"github.com/claimcheck/claimcheck/internal/sys/engine"
 )
 
 // Local takes an image out of the engine. Its archive's path follows from its content.

@@ -4,7 +4,7 @@ import (
 	"archive/tar"
 	"context"
 
-	"github.com/claimcheck/claimcheck/internal/tarfile"
+	"github.com/claimcheck/claimcheck/internal/sys/tarfile"
 )
 
 // Machine returns the folder with the VM's kernel, initrd and root disk. They are made in a container, and so without root.

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/claimcheck/claimcheck/internal/cache"
-	"github.com/claimcheck/claimcheck/internal/engine"
-	"github.com/claimcheck/claimcheck/internal/tarfile"
+	"github.com/claimcheck/claimcheck/internal/sys/cache"
+	"github.com/claimcheck/claimcheck/internal/sys/engine"
+	"github.com/claimcheck/claimcheck/internal/sys/tarfile"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 

@@ -14,9 +14,9 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	kindversion "sigs.k8s.io/kind/pkg/cmd/kind/version"
 
-	"github.com/claimcheck/claimcheck/internal/cache"
-	"github.com/claimcheck/claimcheck/internal/proc"
-	"github.com/claimcheck/claimcheck/internal/tarfile"
+	"github.com/claimcheck/claimcheck/internal/sys/cache"
+	"github.com/claimcheck/claimcheck/internal/sys/proc"
+	"github.com/claimcheck/claimcheck/internal/sys/tarfile"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 

@@ -11,11 +11,11 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/claimcheck/claimcheck/internal/cache"
-	"github.com/claimcheck/claimcheck/internal/engine"
-	"github.com/claimcheck/claimcheck/internal/presence"
-	"github.com/claimcheck/claimcheck/internal/stock"
-	"github.com/claimcheck/claimcheck/internal/tarfile"
+	"github.com/claimcheck/claimcheck/internal/images/stock"
+	"github.com/claimcheck/claimcheck/internal/sys/cache"
+	"github.com/claimcheck/claimcheck/internal/sys/engine"
+	"github.com/claimcheck/claimcheck/internal/sys/presence"
+	"github.com/claimcheck/claimcheck/internal/sys/tarfile"
 )
 
 // buildLabel is on a build's container, and names the lock that its builder holds.

@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
-	"github.com/claimcheck/claimcheck/internal/engine"
-	"github.com/claimcheck/claimcheck/internal/stock"
+	"github.com/claimcheck/claimcheck/internal/images/stock"
+	"github.com/claimcheck/claimcheck/internal/sys/engine"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 

@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/claimcheck/claimcheck/internal/cache"
-	"github.com/claimcheck/claimcheck/internal/engine"
-	"github.com/claimcheck/claimcheck/internal/proc"
-	"github.com/claimcheck/claimcheck/internal/stock"
+	"github.com/claimcheck/claimcheck/internal/images/stock"
+	"github.com/claimcheck/claimcheck/internal/sys/cache"
+	"github.com/claimcheck/claimcheck/internal/sys/engine"
+	"github.com/claimcheck/claimcheck/internal/sys/proc"
 )
 
 const debianSuite = "bookworm"

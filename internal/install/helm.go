@@ -20,7 +20,7 @@ import (
 	"helm.sh/helm/v4/pkg/strvals"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/claimcheck/claimcheck/internal/redact"
+	"github.com/claimcheck/claimcheck/internal/sys/redact"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 

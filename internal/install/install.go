@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/claimcheck/claimcheck/internal/cache"
+	"github.com/claimcheck/claimcheck/internal/sys/cache"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 

@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/claimcheck/claimcheck/internal/redact"
+	"github.com/claimcheck/claimcheck/internal/sys/redact"
 )
 
 // Object is one of a driver's, of any kind.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/results/resultstest"
-	"github.com/claimcheck/claimcheck/internal/testkit"
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
 
 var conforming = resultstest.File(resultstest.Run("v1.29.4", resultstest.Spec("a/x", results.Passed)))

@@ -10,7 +10,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/results/resultstest"
-	"github.com/claimcheck/claimcheck/internal/testkit"
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
 
 func TestAnyTextSurvivesSaveAndLoad(t *testing.T) {

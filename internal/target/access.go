@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/claimcheck/claimcheck/deploy"
-	"github.com/claimcheck/claimcheck/internal/catalog"
 	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/spec/catalog"
 )
 
 type access = authorizationv1.ResourceAttributes

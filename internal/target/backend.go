@@ -13,10 +13,10 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/claimcheck/claimcheck/internal/poll"
-	"github.com/claimcheck/claimcheck/internal/proc"
-	"github.com/claimcheck/claimcheck/internal/redact"
 	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/sys/poll"
+	"github.com/claimcheck/claimcheck/internal/sys/proc"
+	"github.com/claimcheck/claimcheck/internal/sys/redact"
 )
 
 const listTimeout = time.Minute

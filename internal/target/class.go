@@ -11,7 +11,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/claimcheck/claimcheck/internal/space"
+	"github.com/claimcheck/claimcheck/internal/kube/space"
 )
 
 // userClasses leaves out the copies that running specs have made.

@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/claimcheck/claimcheck/driver/inspect"
-	"github.com/claimcheck/claimcheck/internal/engine"
 	"github.com/claimcheck/claimcheck/internal/kube"
-	"github.com/claimcheck/claimcheck/internal/poll"
+	"github.com/claimcheck/claimcheck/internal/sys/engine"
+	"github.com/claimcheck/claimcheck/internal/sys/poll"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 

@@ -3,8 +3,8 @@ package target
 import (
 	"context"
 
-	"github.com/claimcheck/claimcheck/internal/driverconfig"
-	"github.com/claimcheck/claimcheck/internal/poll"
+	"github.com/claimcheck/claimcheck/internal/config/driverconfig"
+	"github.com/claimcheck/claimcheck/internal/sys/poll"
 )
 
 // Examine gathers what a first driver config should say. It only reads, and so needs fewer permissions than a run.

@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/claimcheck/claimcheck/driver"
-	"github.com/claimcheck/claimcheck/internal/catalog"
-	"github.com/claimcheck/claimcheck/internal/driverconfig"
-	"github.com/claimcheck/claimcheck/internal/redact"
-	"github.com/claimcheck/claimcheck/internal/space"
-	"github.com/claimcheck/claimcheck/internal/stock"
+	"github.com/claimcheck/claimcheck/internal/config/driverconfig"
+	"github.com/claimcheck/claimcheck/internal/images/stock"
+	"github.com/claimcheck/claimcheck/internal/kube/space"
+	"github.com/claimcheck/claimcheck/internal/spec/catalog"
+	"github.com/claimcheck/claimcheck/internal/sys/redact"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 

@@ -8,12 +8,12 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/claimcheck/claimcheck/internal/catalog"
-	"github.com/claimcheck/claimcheck/internal/driverconfig"
+	"github.com/claimcheck/claimcheck/internal/config/driverconfig"
+	"github.com/claimcheck/claimcheck/internal/images/stock"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/results"
-	"github.com/claimcheck/claimcheck/internal/stock"
-	"github.com/claimcheck/claimcheck/internal/testkit"
+	"github.com/claimcheck/claimcheck/internal/spec/catalog"
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/claimcheck/claimcheck/internal/catalog"
-	"github.com/claimcheck/claimcheck/internal/driverconfig"
+	"github.com/claimcheck/claimcheck/internal/config/driverconfig"
+	"github.com/claimcheck/claimcheck/internal/spec/catalog"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 

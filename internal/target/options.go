@@ -12,8 +12,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/claimcheck/claimcheck/internal/driverconfig"
-	"github.com/claimcheck/claimcheck/internal/stock"
+	"github.com/claimcheck/claimcheck/internal/config/driverconfig"
+	"github.com/claimcheck/claimcheck/internal/images/stock"
 )
 
 // ScaleVariable stretches the waits. Specs read it as they are registered, which is before they have a target.

@@ -7,8 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/claimcheck/claimcheck/internal/driverconfig"
-	"github.com/claimcheck/claimcheck/internal/space"
+	"github.com/claimcheck/claimcheck/internal/config/driverconfig"
+	"github.com/claimcheck/claimcheck/internal/kube/space"
 )
 
 // podsOf finds the pods that have the driver's name in their arguments or host paths, and those beside them that run one of their images with a sidecar.

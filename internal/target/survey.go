@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/claimcheck/claimcheck/internal/driverconfig"
+	"github.com/claimcheck/claimcheck/internal/config/driverconfig"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )

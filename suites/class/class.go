@@ -5,7 +5,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
-	"github.com/claimcheck/claimcheck/internal/catalog"
+	"github.com/claimcheck/claimcheck/internal/spec/catalog"
 )
 
 var _ = Spec(catalog.TrialID, "Each claim gets a new, empty volume, apart from those of other claims and namespaces",

@@ -13,7 +13,7 @@ import (
 
 	. "github.com/claimcheck/claimcheck/fixtures"
 	"github.com/claimcheck/claimcheck/internal/kube"
-	"github.com/claimcheck/claimcheck/internal/space"
+	"github.com/claimcheck/claimcheck/internal/kube/space"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 

@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
-	"github.com/claimcheck/claimcheck/internal/metrics"
+	"github.com/claimcheck/claimcheck/internal/kube/metrics"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 

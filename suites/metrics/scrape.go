@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
-	"github.com/claimcheck/claimcheck/internal/metrics"
+	"github.com/claimcheck/claimcheck/internal/kube/metrics"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
-	"github.com/claimcheck/claimcheck/internal/standin"
+	"github.com/claimcheck/claimcheck/internal/agent/standin"
 	"github.com/claimcheck/claimcheck/internal/versions"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
-	"github.com/claimcheck/claimcheck/internal/space"
+	"github.com/claimcheck/claimcheck/internal/kube/space"
 	"github.com/claimcheck/claimcheck/internal/versions"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )

@@ -23,7 +23,7 @@ import (
 	"github.com/claimcheck/claimcheck/driver/internal/server"
 	"github.com/claimcheck/claimcheck/driver/internal/service"
 	"github.com/claimcheck/claimcheck/driver/internal/store"
-	"github.com/claimcheck/claimcheck/internal/testkit"
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/driver/inspect"
 	"github.com/claimcheck/claimcheck/driver/internal/alias"
-	"github.com/claimcheck/claimcheck/internal/redact"
+	"github.com/claimcheck/claimcheck/internal/sys/redact"
 )
 
 // describe copies into the call whichever of its fields the request has.

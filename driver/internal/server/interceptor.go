@@ -16,7 +16,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/driver/inspect"
 	"github.com/claimcheck/claimcheck/driver/internal/alias"
-	"github.com/claimcheck/claimcheck/internal/redact"
+	"github.com/claimcheck/claimcheck/internal/sys/redact"
 )
 
 // intercept delays, logs and records each call that concerns a volume, without the values of its

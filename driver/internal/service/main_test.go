@@ -24,7 +24,7 @@ import (
 	"github.com/claimcheck/claimcheck/driver/internal/server"
 	"github.com/claimcheck/claimcheck/driver/internal/service"
 	"github.com/claimcheck/claimcheck/driver/internal/store"
-	"github.com/claimcheck/claimcheck/internal/testkit"
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
 
 // pluginVariable makes the test binary a plugin for the rig in the directory that it names.

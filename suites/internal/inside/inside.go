@@ -12,9 +12,9 @@ import (
 
 	"github.com/claimcheck/claimcheck/driver/inspect"
 	"github.com/claimcheck/claimcheck/fixtures"
-	"github.com/claimcheck/claimcheck/internal/catalog"
-	"github.com/claimcheck/claimcheck/internal/disturbance"
 	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/kube/disturbance"
+	"github.com/claimcheck/claimcheck/internal/spec/catalog"
 	"github.com/claimcheck/claimcheck/internal/target"
 )
 

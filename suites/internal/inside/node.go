@@ -10,9 +10,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/claimcheck/claimcheck/fixtures"
-	"github.com/claimcheck/claimcheck/internal/disturbance"
-	"github.com/claimcheck/claimcheck/internal/engine"
 	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/kube/disturbance"
+	"github.com/claimcheck/claimcheck/internal/sys/engine"
 )
 
 // KubeletDir is where a kubelet keeps its pods and plugins.

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/claimcheck/claimcheck/fixtures"
-	"github.com/claimcheck/claimcheck/internal/space"
-	"github.com/claimcheck/claimcheck/internal/standin"
+	"github.com/claimcheck/claimcheck/internal/agent/standin"
+	"github.com/claimcheck/claimcheck/internal/kube/space"
 )
 
 // RegistryDir is where a kubelet looks for plugins.

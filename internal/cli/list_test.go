@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/claimcheck/claimcheck/internal/spec/catalog"
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
+	"github.com/claimcheck/claimcheck/internal/versions"
+)
+
+func listed(t *testing.T, args ...string) string {
+	t.Helper()
+	var out strings.Builder
+	NewWithT(t).Expect(Execute(append([]string{"list"}, args...), &out, &out)).To(BeZero(), out.String())
+	return out.String()
+}
+
+func TestTheCatalogueInTheDocsIsTheSpecs(t *testing.T) {
+	NewWithT(t).Expect(testkit.Read(t, "../../docs/behaviours.md")).To(Equal(listed(t, "-o", "markdown")), "run `make docs`")
+}
+
+func TestListSaysWhatIsNotCoveredAndWhy(t *testing.T) {
+	NewWithT(t).Expect(listed(t)).To(MatchRegexp(`cloud/windows-gce-flush .*not-covered: needs a Windows node`))
+}
+
+func TestEverySpecHasAProfileOnEveryVersion(t *testing.T) {
+	for _, spec := range catalog.All() {
+		for _, version := range versions.All() {
+			NewWithT(t).Expect(spec.Profile(version).Suits(version)).To(BeTrue(), spec.ID)
+		}
+	}
+}

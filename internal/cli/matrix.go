@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/claimcheck/claimcheck/internal/images"
+	"github.com/claimcheck/claimcheck/internal/run"
+	"github.com/claimcheck/claimcheck/internal/target"
+	"github.com/claimcheck/claimcheck/internal/versions"
+)
+
+type matrixOptions struct {
+	jobFlags
+	kubernetes               versionList
+	nodeImages               []string
+	jobs                     int
+	resume, allowUnavailable bool
+}
+
+func newMatrixCommand() *cobra.Command {
+	var o matrixOptions
+	cmd := &cobra.Command{
+		Use:   "matrix",
+		Short: "Run the specs on several Kubernetes versions",
+		Long: `Run the specs on each version, and write one report that shows what differs.
+
+Exit status: 0 if everything selected conforms, 1 if a spec failed, 2 if there is no verdict.`,
+		Example: "  claimcheck matrix --kubernetes 1.25,1.29\n  claimcheck matrix --kubernetes all --jobs 2 --resume",
+		Args:    flagsOnly,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return o.run(cmd, func(ctx context.Context, job *run.Job, options target.Options) error {
+				return o.complete(ctx, cmd, job, options)
+			})
+		},
+	}
+	o.add(cmd)
+	flags := cmd.Flags()
+	addVersionsFlag(cmd, &o.kubernetes, "kubernetes", versions.DefaultMatrix(), "the versions: a range, a list such as 1.25,1.29, or all")
+	flags.StringSliceVar(&o.nodeImages, "node-image", nil, "a kind node `image` of your own, which adds or replaces its version; can be repeated")
+	flags.IntVar(&o.jobs, "jobs", 1, "how many versions run side by side")
+	flags.BoolVar(&o.resume, "resume", false, "keep the results in --report-dir, and run only the specs that have none")
+	flags.BoolVar(&o.allowUnavailable, "allow-unavailable", false, "give a verdict although some versions cannot run on this host")
+	return cmd
+}
+
+func (o *matrixOptions) complete(ctx context.Context, cmd *cobra.Command, job *run.Job, options target.Options) error {
+	if o.jobs < 1 {
+		return fmt.Errorf("--jobs is %d; it has to be 1 or more", o.jobs)
+	}
+	job.Jobs, job.Resume, job.AllowUnavailable = o.jobs, o.resume, o.allowUnavailable
+	selected, err := versions.Select(o.kubernetes.expression)
+	if err != nil {
+		return err
+	}
+	if len(o.nodeImages) > 0 && !cmd.Flags().Changed("kubernetes") {
+		selected = nil
+	}
+	if o.dryRun && len(o.nodeImages) > 0 {
+		return errDryNodeImage
+	}
+	kind, err := o.useKind(ctx, job, options)
+	if err != nil {
+		return err
+	}
+	var custom []images.Node
+	for _, image := range o.nodeImages {
+		node, err := kind.Images.CustomNode(ctx, image)
+		if err != nil {
+			return err
+		}
+		custom = append(custom, node)
+	}
+	job.Nodes, err = matrixNodes(selected, custom)
+	return err
+}
+
+// matrixNodes has one node for each version, oldest first. An image of the user's own wins.
+func matrixNodes(selected []versions.Version, custom []images.Node) ([]images.Node, error) {
+	var nodes []images.Node
+	find := func(v versions.Version) int {
+		return slices.IndexFunc(nodes, func(n images.Node) bool { return n.Version == v })
+	}
+	for _, node := range custom {
+		if i := find(node.Version); i >= 0 {
+			return nil, fmt.Errorf("%s and %s both have Kubernetes %s; run them apart, and compare them with `claimcheck diff`", nodes[i].Custom, node.Custom, node.Version.Minor)
+		}
+		nodes = append(nodes, node)
+	}
+	for _, version := range selected {
+		if find(version) < 0 {
+			nodes = append(nodes, images.Node{Version: version})
+		}
+	}
+	slices.SortFunc(nodes, func(a, b images.Node) int { return a.Version.Compare(b.Version) })
+	return nodes, nil
+}

@@ -1,0 +1,77 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/claimcheck/claimcheck/driver"
+	"github.com/claimcheck/claimcheck/driver/inspect"
+	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/sys/poll"
+	"github.com/claimcheck/claimcheck/internal/versions"
+)
+
+// Filesystems are those that the reference driver makes, its default first.
+var Filesystems = []string{"xfs", "ext4"}
+
+// roomyLimit is more volumes than the specs ever put on a node, and no more than a node has pods.
+const roomyLimit = 110
+
+func (c Cluster) installReference(ctx context.Context, client *kube.Client, options Options) error {
+	set, profile := options.Images, options.Profile
+	zones, err := c.zones()
+	if err != nil {
+		return err
+	}
+	objects, err := driver.Objects(driver.Install{
+		Image: set.Driver.Name, ProvisionerImage: set.Provisioner.Name, ResizerImage: set.Resizer.Name, RegistrarImage: set.Registrar.Name,
+		SnapshotterImage: set.Snapshotter.Name, SnapshotControllerImage: set.SnapshotController.Name,
+		LegacyCSIDriver: !options.Version.Has(versions.CSIDriverV1),
+		// Away from the worker, whose kubelet the disruptive specs stop.
+		ControllerNode: string(c.controlPlane()),
+		Zones:          zones, VolumeLimit: cmp.Or(profile.VolumeLimit, roomyLimit), StandIns: profile.StandIns, Fault: options.Fault,
+		StockTiming: options.StockTiming,
+	})
+	if err != nil {
+		return err
+	}
+	for _, object := range objects {
+		if class, ok := object.(*storagev1.StorageClass); ok && options.Filesystem != "" {
+			class.Parameters = map[string]string{kube.FilesystemParameter: options.Filesystem}
+		}
+		if err := client.Resources.Create(ctx, object); err != nil {
+			return fmt.Errorf("creating %T %s: %w", object, object.GetName(), err)
+		}
+	}
+	names := []string{driver.Name}
+	if profile.StandIns {
+		names = append(names, driver.NameGCE, driver.NameEBS)
+	}
+	return poll.Until(ctx, "the reference driver", func() error { return CheckReference(ctx, client, slices.Collect(maps.Keys(zones)), names...) })
+}
+
+// CheckReference says why the reference driver does not yet serve on the nodes under each of the names.
+func CheckReference(ctx context.Context, client *kube.Client, nodes []string, names ...string) error {
+	for _, node := range nodes {
+		registered, err := client.StorageV1().CSINodes().Get(ctx, node, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			if !kube.HasDriver(registered, name) {
+				return fmt.Errorf("%s is not registered on %s", name, node)
+			}
+		}
+	}
+	if err := checkPodsReady(ctx, client, driver.Namespace); err != nil {
+		return err
+	}
+	_, err := inspect.NewClient(client).Volumes(ctx)
+	return err
+}

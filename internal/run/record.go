@@ -1,0 +1,88 @@
+package run
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/run/worker"
+	"github.com/claimcheck/claimcheck/internal/spec/catalog"
+	"github.com/claimcheck/claimcheck/internal/sys/proc"
+	"github.com/claimcheck/claimcheck/internal/sys/redact"
+)
+
+const (
+	excerptLines = 30
+	excerptBytes = 4 << 10
+)
+
+func (c column) record(id string, result worker.Result, attempts int) {
+	result.Reason = redact.Text(result.Reason)
+	acceptance := c.acceptance(id)
+	line := fmt.Sprintf("%-11s %s", accept(results.Spec{Outcome: result.Outcome, Attempts: attempts}, acceptance).Outcome, id)
+	if attempts > 0 {
+		line += fmt.Sprintf(" (%.0fs)", result.Seconds)
+	}
+	// A failure is explained in full at the end.
+	if result.Reason != "" && result.Outcome != results.Failed {
+		line += ": " + strings.ReplaceAll(result.Reason, "\n", "; ")
+	}
+	c.log.Say(line)
+	var evidence []results.Evidence
+	if result.Outcome != results.Passed || result.Leftovers != "" {
+		evidence = c.collectEvidence(id)
+	}
+	var require []string
+	if slices.Contains(c.job.Required, id) {
+		require = []string{"--require", results.Spec{ID: id}.Subject()}
+	}
+	rerun := slices.Concat([]string{"claimcheck", "run"}, c.job.Clusters.Flags(c.node), c.job.Flags, require, []string{"--spec", id})
+	c.updateSpec(id, func(s *results.Spec) {
+		latest := *s
+		latest.Outcome, latest.Reason, latest.Observed, latest.Seconds, latest.Steps = result.Outcome, result.Reason, result.Observed, result.Seconds, result.Steps
+		latest.Attempts, latest.Evidence, latest.Rerun = attempts, evidence, redact.Text(shellescape.QuoteCommand(rerun))
+		latest.UsedDriver, latest.NoLongerFails = result.UsedDriver, false
+		*s = accept(unaccepted(*s).After(latest, c.job.Repeat), acceptance)
+	})
+}
+
+func (c column) explainNotRun(specs []catalog.Spec, reason string) {
+	for _, spec := range specs {
+		c.updateSpec(spec.ID, func(s *results.Spec) {
+			if s.Outcome == results.NotRun {
+				s.Reason = reason
+			}
+		})
+	}
+}
+
+func (c column) updateSpec(id string, change func(*results.Spec)) {
+	c.entry.update(func(run *results.Run) {
+		change(&run.Specs[slices.IndexFunc(run.Specs, func(s results.Spec) bool { return s.ID == id })])
+	})
+}
+
+func (c column) collectEvidence(id string) []results.Evidence {
+	dir := filepath.Join(c.evidenceDir(), filepath.FromSlash(id))
+	files, _ := os.ReadDir(dir)
+	var evidence []results.Evidence
+	for _, file := range files {
+		path := filepath.Join(dir, file.Name())
+		text, err := os.ReadFile(path)
+		if err != nil {
+			continue
+		}
+		excerpt := proc.Tail(string(text), excerptLines)
+		evidence = append(evidence, results.Evidence{
+			Name:    file.Name(),
+			Path:    filepath.ToSlash(strings.TrimPrefix(path, c.job.ReportDir+string(filepath.Separator))),
+			Excerpt: strings.ToValidUTF8(excerpt[max(0, len(excerpt)-excerptBytes):], ""),
+		})
+	}
+	return evidence
+}

@@ -1,0 +1,93 @@
+// Package worker runs each spec in a process of its own. Ginkgo runs a suite
+// only once in a process, and this way a crash costs one result and no more.
+package worker
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"reflect"
+	"regexp"
+	"syscall"
+	"time"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega"
+	"github.com/onsi/gomega/format"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/spec/catalog"
+	"github.com/claimcheck/claimcheck/internal/sys/presence"
+	"github.com/claimcheck/claimcheck/internal/target"
+)
+
+// Command is the hidden command of claimcheck that calls Serve.
+const Command = "worker"
+
+// The pipes that the parent passes, after the three standard ones.
+const (
+	resultFD   = 3
+	lifelineFD = 4
+)
+
+// noTest takes the place of *testing.T. The verdict travels in the result.
+type noTest struct{}
+
+func (noTest) Fail() {}
+
+// Serve runs one spec against the target in its input, and sends its Result to the parent.
+func Serve(id string, input io.Reader) error {
+	spec, ok := catalog.Find(id)
+	if !ok {
+		return fmt.Errorf("unknown spec %q", id)
+	}
+	var given target.Target
+	if err := json.NewDecoder(input).Decode(&given); err != nil {
+		return fmt.Errorf("reading the target: %w", err)
+	}
+	target.Use(given)
+	// With the parent gone, so is the reader of this output, and a write must not cut the clean-up short.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	syscall.CloseOnExec(resultFD)
+	syscall.CloseOnExec(lifelineFD)
+	// If the parent is killed, its end of the pipe closes. Ginkgo answers the signal by cleaning up.
+	go func() {
+		_, _ = io.Copy(io.Discard, os.NewFile(lifelineFD, "lifeline"))
+		// Cut short, the trial would have to leave its volumes' storage behind.
+		if id == catalog.TrialID && !given.Disposable {
+			return
+		}
+		// So that `claimcheck clean` does not return while this process is still at it.
+		presence.Abandon()
+		_ = syscall.Kill(os.Getpid(), syscall.SIGTERM)
+	}()
+
+	sent := errors.New("ginkgo made no report")
+	ginkgo.ReportAfterSuite("sending the result", func(report ginkgo.Report) {
+		sent = json.NewEncoder(os.NewFile(resultFD, "result")).Encode(resultOf(spec, report))
+	})
+	suite, reporter := ginkgo.GinkgoConfiguration()
+	suite.FocusStrings = []string{regexp.QuoteMeta(" "+spec.Text()) + "$"}
+	suite.Timeout = max(given.Scale, 1).Of(time.Hour)
+	reporter.NoColor, reporter.Succinct = true, true
+	format.RegisterCustomFormatter(inALine)
+	gomega.RegisterFailHandler(ginkgo.Fail)
+	ginkgo.RunSpecs(noTest{}, "claimcheck", suite, reporter)
+	return sent
+}
+
+// inALine keeps Gomega's own matchers from printing pages of an object. The evidence has it whole.
+func inALine(value any) (string, bool) {
+	switch value.(type) {
+	case *corev1.Pod, *corev1.PersistentVolume, *corev1.PersistentVolumeClaim:
+		if !reflect.ValueOf(value).IsNil() {
+			return kube.Summarize(value.(metav1.Object)), true
+		}
+	}
+	return "", false
+}
