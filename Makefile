@@ -44,7 +44,9 @@ bench: build host ## Time the baseline, the default and the floor, on an otherwi
 	go build -o bin/bench ./hack/bench
 	@bin/bench
 
-docs: build ## Write docs/behaviours.md from the specs
+docs: build ## Write docs/behaviours.md, docs/capabilities.md and deploy/rbac.yaml from the code
+	bin/claimcheck list --capabilities >docs/capabilities.md
+	bin/claimcheck rbac >deploy/rbac.yaml
 	bin/claimcheck list --output markdown >docs/behaviours.md
 
 versions: build ## Print the minors of a range as JSON [K8S=all]

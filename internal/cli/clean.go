@@ -7,23 +7,22 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/kube/space"
 	"github.com/claimcheck/claimcheck/internal/provider/leftovers"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
 	"github.com/claimcheck/claimcheck/internal/sys/progress"
-	"github.com/claimcheck/claimcheck/internal/sys/redact"
-	"github.com/claimcheck/claimcheck/internal/target"
 )
 
 type cleanOptions struct {
-	settings  target.Settings
+	settings  config.Settings
 	deadAfter time.Duration
 	dryRun    bool
 }
 
 func newCleanCommand() *cobra.Command {
-	var o cleanOptions
+	o := cleanOptions{settings: config.Defaults()}
 	cmd := &cobra.Command{
 		Use: "clean", Short: "Show and remove what killed runs have left", Args: flagsOnly,
 		Long: `Show and remove the kind clusters of runs that were killed, and with --kubeconfig what such runs left in that cluster.
@@ -32,15 +31,15 @@ A live run is left alone, and so is a cluster from "cluster up" or --keep.
 Exit status: 0 if all that was found is gone, 2 if not.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
-	addClusterFlags(cmd, &o.settings, "also look in the cluster of this `file`")
-	addScaleFlag(cmd, &o.settings)
+	addFlag(cmd, &o.settings, "kubeconfig", "also look in the cluster of this `file`")
+	o.settings.AddFlags(cmd.Flags(), "context", "timeout-scale")
 	cmd.Flags().DurationVar(&o.deadAfter, "dead-after", space.Silence, "take a run on another machine for dead after this long without its heartbeat")
 	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "only show the leftovers")
 	return cmd
 }
 
 func (o *cleanOptions) run(cmd *cobra.Command) error {
-	options, err := o.settings.Options()
+	err := o.settings.Complete()
 	if err != nil {
 		return err
 	}
@@ -48,7 +47,7 @@ func (o *cleanOptions) run(cmd *cobra.Command) error {
 		return fmt.Errorf("--dead-after is %s, for which a live run may be silent; give %s or more", o.deadAfter, space.ShortestSilence)
 	}
 	if !cmd.Flags().Changed("dead-after") {
-		o.deadAfter = max(options.Scale, 1).Of(o.deadAfter)
+		o.deadAfter = o.settings.Scale.AtLeast(o.deadAfter)
 	}
 	log := progress.New(cmd.ErrOrStderr())
 	ctx, stop := untilInterrupted(cmd.Context(), log)
@@ -57,7 +56,7 @@ func (o *cleanOptions) run(cmd *cobra.Command) error {
 	var found []leftovers.Item
 	inCluster := cmd.Flags().Changed("kubeconfig")
 	if inCluster {
-		if found, err = leftovers.InCluster(ctx, options, o.deadAfter, log); err != nil {
+		if found, err = leftovers.InCluster(ctx, o.settings.ForTarget, o.deadAfter, log); err != nil {
 			return err
 		}
 	}
@@ -71,7 +70,7 @@ func (o *cleanOptions) run(cmd *cobra.Command) error {
 		return fmt.Errorf("%w\nTo clean a cluster of your own, name it with --kubeconfig", err)
 	}
 
-	say := func(text string) { _, _ = fmt.Fprintln(cmd.OutOrStdout(), progress.Printable(redact.Text(text))) }
+	say := func(text string) { _, _ = fmt.Fprintln(cmd.OutOrStdout(), printable(text)) }
 	for _, item := range found {
 		say(item.String())
 	}

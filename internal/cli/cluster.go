@@ -9,12 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/claimcheck/claimcheck/driver"
+	"github.com/claimcheck/claimcheck/internal/config"
+	"github.com/claimcheck/claimcheck/internal/provider"
+	"github.com/claimcheck/claimcheck/internal/provider/kind"
 	"github.com/claimcheck/claimcheck/internal/provider/kind/cluster"
-	"github.com/claimcheck/claimcheck/internal/run"
 	"github.com/claimcheck/claimcheck/internal/sys/cache"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
 	"github.com/claimcheck/claimcheck/internal/sys/progress"
-	"github.com/claimcheck/claimcheck/internal/target"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
@@ -35,23 +36,19 @@ func clusterName(given string, version versions.Version) string {
 
 type clusterUpOptions struct {
 	node                      oneNodeFlags
-	kind                      kindFlags
-	settings                  target.Settings
+	settings                  config.Settings
 	name, profile, kubeconfig string
 }
 
 func newClusterUpCommand() *cobra.Command {
-	var o clusterUpOptions
+	o := clusterUpOptions{settings: config.Defaults()}
 	cmd := &cobra.Command{
 		Use: "up", Short: "Create a sealed cluster with the reference driver or your own, and leave it running", Args: flagsOnly,
 		Example: "  claimcheck cluster up --kubernetes 1.29 --write-kubeconfig kubeconfig",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	o.node.add(cmd)
-	o.kind.add(cmd)
-	addScaleFlag(cmd, &o.settings)
-	addTimingFlag(cmd, &o.settings)
-	addRegistryFlag(cmd, &o.settings)
+	o.settings.AddFlags(cmd.Flags(), config.NewCluster...)
 	cmd.Flags().StringVar(&o.name, "name", "", nameUsage)
 	cmd.Flags().StringVar(&o.profile, "profile", versions.DefaultProfile().Name, "the cluster profile, such as migration or admission")
 	cmd.Flags().StringVar(&o.kubeconfig, "write-kubeconfig", "", "write the kubeconfig to this `file`; one that exists is replaced only if it is as claimcheck wrote it")
@@ -72,29 +69,30 @@ func (o *clusterUpOptions) check() error {
 
 func (o *clusterUpOptions) run(cmd *cobra.Command) error {
 	profile, profileErr := versions.ProfileNamed(o.profile)
-	options, optionsErr := o.settings.Options()
-	kind, kindErr := o.kind.read(options)
+	settingsErr := o.settings.Complete()
+	clusters, kindErr := kind.New(o.settings)
 	node, nodeErr := o.node.read()
-	if err := errors.Join(profileErr, optionsErr, kindErr, nodeErr, o.check()); err != nil {
+	if err := errors.Join(profileErr, settingsErr, kindErr, nodeErr, o.check()); err != nil {
 		return err
 	}
 	log := progress.New(cmd.ErrOrStderr())
 	ctx, stop := untilInterrupted(cmd.Context(), log)
 	defer stop()
-	if err := o.kind.connect(ctx, &kind, log); err != nil {
+	if err := clusters.Connect(ctx, log); err != nil {
 		return err
 	}
-	node, err := o.node.resolve(ctx, cmd, kind.Images, node)
+	node, err := o.node.resolve(ctx, cmd, clusters.Images, node)
 	if err != nil {
 		return err
 	}
-	c := cluster.Cluster{Name: clusterName(o.name, node.Version), Cache: kind.Images.Cache, Log: log}
-	description, err := kind.Boot(ctx, run.Request{Node: node, Profile: profile, Name: c.Name, Log: log})
+	request := provider.Request{Node: node, Profile: profile, Name: clusterName(o.name, node.Version), Log: log}
+	c := clusters.Cluster(request)
+	description, err := clusters.Boot(ctx, request)
 	if err != nil && !c.Ours() {
 		return err
 	}
 	if err == nil {
-		err = c.AwaitDNS(ctx, options.Scale.Of(cluster.BootTimeout))
+		err = c.AwaitDNS(ctx, o.settings.Scale.Of(cluster.BootTimeout))
 	}
 	if err == nil && o.kubeconfig != "" {
 		err = c.ExportKubeconfig(o.kubeconfig)
@@ -104,8 +102,8 @@ func (o *clusterUpOptions) run(cmd *cobra.Command) error {
 	}
 	c.Keep()
 	storage := "the storage class " + driver.StorageClass
-	if kind.Driver != nil {
-		storage = "the driver from " + kind.Driver.String()
+	if o.settings.Installs() {
+		storage = "the driver from " + strings.Join(o.settings.Install, ", ")
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s is up, with Kubernetes %s and %s.\nKubeconfig: %s\nRemove it with: claimcheck cluster down --name %s\n",
 		c.Name, description.Kubernetes, storage, cmp.Or(o.kubeconfig, c.Kubeconfig()), c.Name)

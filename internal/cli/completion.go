@@ -2,10 +2,9 @@ package cli
 
 import (
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"github.com/claimcheck/claimcheck/internal/images"
-	"github.com/claimcheck/claimcheck/internal/provider/kind/cluster"
-	"github.com/claimcheck/claimcheck/internal/provider/vm"
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/spec/catalog"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
@@ -25,12 +24,15 @@ func addCompletions(cmd *cobra.Command) {
 	labels := catalog.Labels(catalog.All())
 	for flag, values := range map[string][]string{
 		"spec": ids, "label-filter": labels, "require": labels, "kubernetes": minors, "from": minors, "to": minors, "profile": profiles,
-		"vm": {string(vm.CgroupV1), string(vm.CgroupV2), string(vm.None)}, "filesystem": cluster.Filesystems,
-		"images": {string(images.Auto), string(images.Registry), string(images.Packages)},
 	} {
 		// It fails only if the command lacks the flag.
 		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 	}
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if values := config.Choices(flag); values != nil {
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+		}
+	})
 	for _, child := range cmd.Commands() {
 		addCompletions(child)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/provider/doctor"
 	"github.com/claimcheck/claimcheck/internal/results"
@@ -13,20 +14,15 @@ import (
 )
 
 func newDoctorCommand() *cobra.Command {
-	var source string
-	var emulate bool
+	settings := config.Defaults()
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check whether this host can run claimcheck", Args: flagsOnly,
 		Long: "Check the engine, the kernel and the image sources, and say how to mend what is missing. It changes nothing.\n\nExit status: 0 if a run can start, 2 if not.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			wanted, err := images.ParseSource(source)
-			if err != nil {
-				return err
-			}
-			builder, err := newBuilder(cmd.Context(), "", progress.New(cmd.ErrOrStderr()))
+			builder, err := images.NewBuilder(cmd.Context(), "", progress.New(cmd.ErrOrStderr()))
 			findings := []doctor.Finding{{Subject: "engine", Level: doctor.Problem, Text: fmt.Sprint(err)}}
 			if err == nil {
-				findings = doctor.Examine(cmd.Context(), builder, wanted, emulate)
+				findings = doctor.Examine(cmd.Context(), builder, settings.Images, settings.Emulate)
 			}
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			for _, finding := range findings {
@@ -41,7 +37,6 @@ func newDoctorCommand() *cobra.Command {
 			return err
 		},
 	}
-	addImagesFlag(cmd, &source)
-	addEmulateFlag(cmd, &emulate)
+	settings.AddFlags(cmd.Flags(), "images", "vm-emulate")
 	return cmd
 }

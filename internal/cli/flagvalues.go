@@ -3,14 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/claimcheck/claimcheck/internal/target"
+	"github.com/claimcheck/claimcheck/internal/config"
 )
 
 // strictValue refuses what pflag would take in silence: an empty value, and a second one that replaces the first.
@@ -69,25 +67,18 @@ func addVersionsFlag(cmd *cobra.Command, list *versionList, name, preset, usage 
 	cmd.Flags().Var(list, name, usage+"; can be repeated")
 }
 
-func variableOf(flag string) string {
-	return "CLAIMCHECK_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+// addFlag gives a command a flag of the settings, with a usage of its own.
+func addFlag(cmd *cobra.Command, settings *config.Settings, name, usage string) {
+	settings.AddFlags(cmd.Flags(), name)
+	cmd.Flags().Lookup(name).Usage = usage
 }
 
-// applyEnvironment sets each flag that the command line left alone from its variable.
-func applyEnvironment(flags *pflag.FlagSet) error {
-	var failed error
-	flags.VisitAll(func(flag *pflag.Flag) {
-		name := variableOf(flag.Name)
-		if flag.Changed || slices.Contains([]string{"help", "version"}, flag.Name) {
-			return
+// refuseFlags names the first of the flags that was given.
+func refuseFlags(cmd *cobra.Command, why string, names ...string) error {
+	for _, name := range names {
+		if cmd.Flags().Changed(name) {
+			return fmt.Errorf("--%s (or %s) %s", name, config.VariableOf(name), why)
 		}
-		if err := target.CheckNotEmpty(name); err != nil {
-			failed = errors.Join(failed, err)
-		} else if value := os.Getenv(name); value != "" {
-			if err := flags.Set(flag.Name, value); err != nil {
-				failed = errors.Join(failed, fmt.Errorf("%s: %w", name, err))
-			}
-		}
-	})
-	return failed
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
 
@@ -36,8 +38,12 @@ func TestARepeatedFlagAddsToAListOrIsRefused(t *testing.T) {
 		if flag.Value.Type() == "duration" {
 			first, second = "1m", "2m"
 		}
+		valid := map[string]string{"timeout-scale": "2", "image-registry": "m.example", "image-pull-secret": "a/b"}[flag.Name]
+		if choices := config.Choices(&pflag.Flag{Value: flag.Value.(*strictValue).Value}); choices != nil {
+			valid = choices[0]
+		}
 		g := NewWithT(t)
-		g.Expect(flag.Value.Set(first)).To(Succeed())
+		g.Expect(flag.Value.Set(cmp.Or(valid, first))).To(Succeed())
 		if err := flag.Value.Set(second); err != nil {
 			g.Expect(err).To(testkit.FailSaying("takes one value"))
 		} else {

@@ -6,6 +6,7 @@ import (
 	"github.com/claimcheck/claimcheck/driver"
 	"github.com/claimcheck/claimcheck/internal/agent/nfs"
 	"github.com/claimcheck/claimcheck/internal/agent/standin"
+	"github.com/claimcheck/claimcheck/internal/provider/kind"
 	"github.com/claimcheck/claimcheck/internal/provider/kind/cluster"
 	"github.com/claimcheck/claimcheck/internal/provider/vm"
 	"github.com/claimcheck/claimcheck/internal/run"
@@ -22,7 +23,9 @@ func newHiddenCommands() []*cobra.Command {
 		{Use: worker.Command + " SPEC", Hidden: true, Args: cobra.ExactArgs(1),
 			RunE: func(cmd *cobra.Command, args []string) error { return worker.Serve(args[0], cmd.InOrStdin()) }},
 		{Use: vm.GuestCommand, Hidden: true, Args: flagsOnly,
-			RunE: func(cmd *cobra.Command, _ []string) error { return run.ServeGuest(cmd.Context(), vm.Port()) }},
+			RunE: func(cmd *cobra.Command, _ []string) error {
+				return run.ServeGuest(cmd.Context(), vm.Port(), kind.Unpack)
+			}},
 		{Use: cluster.KindCommand + " KUBECONFIG", Hidden: true, Args: cobra.ExactArgs(1),
 			RunE: func(cmd *cobra.Command, args []string) error { return cluster.CreateWithKind(cmd.InOrStdin(), args[0]) }},
 	}

@@ -12,23 +12,23 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/images"
-	"github.com/claimcheck/claimcheck/internal/images/stock"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
 	"github.com/claimcheck/claimcheck/internal/sys/progress"
-	"github.com/claimcheck/claimcheck/internal/target"
 	"github.com/claimcheck/claimcheck/internal/versions"
+	"github.com/claimcheck/claimcheck/internal/versions/stock"
 )
 
 type imagesOptions struct {
-	settings     target.Settings
-	kubernetes   versionList
-	source, save string
-	ownCluster   bool
+	settings   config.Settings
+	kubernetes versionList
+	save       string
+	ownCluster bool
 }
 
 func newImagesCommand() *cobra.Command {
-	var o imagesOptions
+	o := imagesOptions{settings: config.Defaults()}
 	cmd := &cobra.Command{
 		Use: "images", Short: "List the images that a run would use, or save them", Args: flagsOnly,
 		Long: `List the images that a run would use, one a line. From a registry, these are the node, Debian and the sidecars
@@ -36,8 +36,7 @@ for new clusters, and the image of the specs' pods for a cluster of your own. Fr
 		Example: "  claimcheck images --own-cluster --save images.tar\n  claimcheck images --kubernetes all --image-registry registry.example.com",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
-	addImagesFlag(cmd, &o.source)
-	addRegistryFlag(cmd, &o.settings)
+	o.settings.AddFlags(cmd.Flags(), "images", "image-registry")
 	addVersionsFlag(cmd, &o.kubernetes, "kubernetes", versions.Default(), "the versions: one, a range, a list, or all")
 	cmd.Flags().BoolVar(&o.ownCluster, "own-cluster", false, "only what a run with --kubeconfig uses")
 	cmd.Flags().StringVar(&o.save, "save", "", "also write the images to this new `archive`, for docker load")
@@ -45,10 +44,9 @@ for new clusters, and the image of the specs' pods for a cluster of your own. Fr
 }
 
 func (o *imagesOptions) run(cmd *cobra.Command) error {
-	options, optionsErr := o.settings.Options()
-	selected, versionsErr := versions.Select(o.kubernetes.expression)
-	source, sourceErr := images.ParseSource(o.source)
-	if err := errors.Join(optionsErr, versionsErr, sourceErr); err != nil {
+	source := o.settings.Images
+	selected, err := versions.Select(o.kubernetes.expression)
+	if err != nil {
 		return err
 	}
 	if _, err := os.Lstat(o.save); o.save != "" && !errors.Is(err, fs.ErrNotExist) {
@@ -59,17 +57,17 @@ func (o *imagesOptions) run(cmd *cobra.Command) error {
 	defer stop()
 
 	// Stock images can be listed and saved with no engine.
-	builder := &images.Builder{Registry: options.Registry, Engine: engine.Info{Architecture: runtime.GOARCH}}
+	builder := &images.Builder{Registry: o.settings.Registry, Engine: engine.Info{Architecture: runtime.GOARCH}}
 	if o.ownCluster {
-		selected, source = nil, images.Registry
+		selected, source = nil, config.FromRegistry
 	}
 	// What is saved has to suit the engine's architecture, which need not be this machine's.
-	if source != images.Registry || o.save != "" && !o.ownCluster {
-		connected, err := newBuilder(ctx, options.Registry, log)
-		if err != nil && source == images.Packages {
+	if source != config.FromRegistry || o.save != "" && !o.ownCluster {
+		connected, err := images.NewBuilder(ctx, o.settings.Registry, log)
+		if err != nil && source == config.FromPackages {
 			return err
 		} else if err != nil {
-			source = images.Registry
+			source = config.FromRegistry
 		} else {
 			builder = connected
 		}
@@ -84,8 +82,8 @@ func (o *imagesOptions) run(cmd *cobra.Command) error {
 	return err
 }
 
-func (o *imagesOptions) gather(ctx context.Context, builder *images.Builder, wanted images.Source, selected []versions.Version, log progress.Log) (names []string, built []images.Image, err error) {
-	fromRegistry := wanted == images.Registry
+func (o *imagesOptions) gather(ctx context.Context, builder *images.Builder, wanted config.ImageSource, selected []versions.Version, log progress.Log) (names []string, built []images.Image, err error) {
+	fromRegistry := wanted == config.FromRegistry
 	for _, version := range selected {
 		node := images.Node{Version: version}
 		source, _, err := builder.Choose(ctx, wanted, node)
@@ -95,9 +93,9 @@ func (o *imagesOptions) gather(ctx context.Context, builder *images.Builder, wan
 		} else if err != nil {
 			return nil, nil, err
 		}
-		fromRegistry = fromRegistry || source == images.Registry
+		fromRegistry = fromRegistry || source == config.FromRegistry
 		used, err := builder.Names(ctx, source, node)
-		if err == nil && source == images.Packages && o.save != "" {
+		if err == nil && source == config.FromPackages && o.save != "" {
 			var archives []images.Image
 			archives, err = builder.Build(ctx, node)
 			built = append(built, archives...)

@@ -9,7 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/capability"
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/spec/catalog"
 	"github.com/claimcheck/claimcheck/internal/spec/plan"
 	"github.com/claimcheck/claimcheck/internal/versions"
@@ -22,9 +23,10 @@ type listedSpec struct {
 }
 
 type listOptions struct {
-	filter             results.Filter
+	settings           config.Settings
 	kubernetes, output string
 	versions           string
+	capabilities       bool
 }
 
 func newListCommand() *cobra.Command {
@@ -35,21 +37,26 @@ func newListCommand() *cobra.Command {
 			if o.output != "text" && o.output != "json" && (o.output != "markdown" || o.versions != "") {
 				return fmt.Errorf("unknown output format %q; choose text, json or, without --versions, markdown", o.output)
 			}
+			if o.capabilities {
+				_, err := io.WriteString(cmd.OutOrStdout(), capability.Page())
+				return err
+			}
 			if o.versions != "" {
 				return o.listVersions(cmd.OutOrStdout())
 			}
 			return o.listSpecs(cmd.OutOrStdout())
 		},
 	}
-	addFilterFlags(cmd, &o.filter)
+	o.settings.AddFlags(cmd.Flags(), config.Selection...)
 	cmd.Flags().StringVar(&o.kubernetes, "kubernetes", "", "mark the specs that do not apply to this version")
 	cmd.Flags().StringVar(&o.versions, "versions", "", "list the minor versions in this `range`, such as all, instead of the specs")
+	cmd.Flags().BoolVar(&o.capabilities, "capabilities", false, "list in Markdown what specs can need of a driver, instead of the specs")
 	cmd.Flags().StringVarP(&o.output, "output", "o", "text", "text, json or markdown")
 	return cmd
 }
 
 func (o listOptions) listSpecs(out io.Writer) error {
-	selected, err := plan.Select(catalog.All(), o.filter)
+	selected, err := plan.Select(catalog.All(), o.settings.Filter)
 	if err != nil {
 		return err
 	}

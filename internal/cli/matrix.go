@@ -7,22 +7,20 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/run"
-	"github.com/claimcheck/claimcheck/internal/target"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
 type matrixOptions struct {
-	jobFlags
-	kubernetes               versionList
-	nodeImages               []string
-	jobs                     int
-	resume, allowUnavailable bool
+	kubernetes versionList
+	nodeImages []string
 }
 
 func newMatrixCommand() *cobra.Command {
 	var o matrixOptions
+	settings := config.Defaults()
 	cmd := &cobra.Command{
 		Use:   "matrix",
 		Short: "Run the specs on several Kubernetes versions",
@@ -32,26 +30,18 @@ Exit status: 0 if everything selected conforms, 1 if a spec failed, 2 if there i
 		Example: "  claimcheck matrix --kubernetes 1.25,1.29\n  claimcheck matrix --kubernetes all --jobs 2 --resume",
 		Args:    flagsOnly,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return o.run(cmd, func(ctx context.Context, job *run.Job, options target.Options) error {
-				return o.complete(ctx, cmd, job, options)
-			})
+			return runJob(cmd, settings, func(ctx context.Context, job *run.Job) error { return o.provide(ctx, cmd, job) })
 		},
 	}
-	o.add(cmd)
+	addJobFlags(cmd, &settings)
 	flags := cmd.Flags()
 	addVersionsFlag(cmd, &o.kubernetes, "kubernetes", versions.DefaultMatrix(), "the versions: a range, a list such as 1.25,1.29, or all")
 	flags.StringSliceVar(&o.nodeImages, "node-image", nil, "a kind node `image` of your own, which adds or replaces its version; can be repeated")
-	flags.IntVar(&o.jobs, "jobs", 1, "how many versions run side by side")
-	flags.BoolVar(&o.resume, "resume", false, "keep the results in --report-dir, and run only the specs that have none")
-	flags.BoolVar(&o.allowUnavailable, "allow-unavailable", false, "give a verdict although some versions cannot run on this host")
+	settings.AddFlags(flags, "jobs", "resume", "allow-unavailable")
 	return cmd
 }
 
-func (o *matrixOptions) complete(ctx context.Context, cmd *cobra.Command, job *run.Job, options target.Options) error {
-	if o.jobs < 1 {
-		return fmt.Errorf("--jobs is %d; it has to be 1 or more", o.jobs)
-	}
-	job.Jobs, job.Resume, job.AllowUnavailable = o.jobs, o.resume, o.allowUnavailable
+func (o *matrixOptions) provide(ctx context.Context, cmd *cobra.Command, job *run.Job) error {
 	selected, err := versions.Select(o.kubernetes.expression)
 	if err != nil {
 		return err
@@ -59,16 +49,16 @@ func (o *matrixOptions) complete(ctx context.Context, cmd *cobra.Command, job *r
 	if len(o.nodeImages) > 0 && !cmd.Flags().Changed("kubernetes") {
 		selected = nil
 	}
-	if o.dryRun && len(o.nodeImages) > 0 {
+	if job.DryRun && len(o.nodeImages) > 0 {
 		return errDryNodeImage
 	}
-	kind, err := o.useKind(ctx, job, options)
+	builder, err := useKind(ctx, cmd, job)
 	if err != nil {
 		return err
 	}
 	var custom []images.Node
 	for _, image := range o.nodeImages {
-		node, err := kind.Images.CustomNode(ctx, image)
+		node, err := builder.CustomNode(ctx, image)
 		if err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/sys/buildinfo"
 	"github.com/claimcheck/claimcheck/internal/sys/progress"
@@ -39,7 +40,7 @@ func Execute(args []string, stdout, stderr io.Writer) int {
 	case errors.As(err, &status):
 		return int(status)
 	}
-	_, _ = fmt.Fprintln(stderr, "claimcheck:", progress.Printable(redact.Text(err.Error())))
+	_, _ = fmt.Fprintln(stderr, "claimcheck:", printable(err.Error()))
 	return results.NoVerdict.ExitCode()
 }
 
@@ -55,7 +56,7 @@ Exit status: 0 if everything selected conforms, 1 if a spec failed, 2 if there i
 		Version:           buildinfo.Version(),
 		SilenceUsage:      true,
 		SilenceErrors:     true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return applyEnvironment(cmd.Flags()) },
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return config.ApplyEnvironment(cmd.Flags()) },
 		RunE:              needSubcommand,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -122,3 +123,6 @@ func flagsOnly(cmd *cobra.Command, args []string) error {
 	}
 	return fmt.Errorf("%s takes only flags, and got %q; see `%s --help`", cmd.Name(), args[0], cmd.CommandPath())
 }
+
+// printable is for text that may come from a user or a cluster.
+func printable(text string) string { return progress.Printable(redact.Text(text)) }

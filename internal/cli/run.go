@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/run"
 	"github.com/claimcheck/claimcheck/internal/target"
@@ -13,13 +14,9 @@ import (
 
 var errDryNodeImage = errors.New("--dry-run would have to start --node-image to learn its version; give --kubernetes in its place")
 
-type runOptions struct {
-	jobFlags
-	node oneNodeFlags
-}
-
 func newRunCommand() *cobra.Command {
-	var o runOptions
+	var node oneNodeFlags
+	settings := config.Defaults()
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Run the specs on one Kubernetes version, or in your own cluster",
@@ -32,50 +29,50 @@ Exit status: 0 if everything selected conforms, 1 if a spec failed, 2 if there i
   claimcheck run --install deploy/ --load-image my-driver:dev --driver-config driver.yaml`,
 		Args: flagsOnly,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return o.run(cmd, func(ctx context.Context, job *run.Job, options target.Options) error {
+			return runJob(cmd, settings, func(ctx context.Context, job *run.Job) error {
 				if cmd.Flags().Changed("kubeconfig") {
-					return o.useExisting(ctx, cmd, job, options)
+					return useExisting(ctx, cmd, job)
 				}
-				return o.useNew(ctx, cmd, job, options)
+				return useNew(ctx, cmd, job, node)
 			})
 		},
 	}
-	o.add(cmd)
-	o.node.add(cmd)
-	addClusterFlags(cmd, &o.settings, "run in the cluster of this `file`, instead of a new one")
-	cmd.Flags().StringVar(&o.settings.PullSecret, "image-pull-secret", "", "with --kubeconfig, pull the pods' image with this Secret, as `NAMESPACE/NAME`")
+	addJobFlags(cmd, &settings)
+	node.add(cmd)
+	addFlag(cmd, &settings, "kubeconfig", "run in the cluster of this `file`, instead of a new one")
+	settings.AddFlags(cmd.Flags(), "context", "image-pull-secret")
 	return cmd
 }
 
-func (o *runOptions) useNew(ctx context.Context, cmd *cobra.Command, job *run.Job, options target.Options) error {
+func useNew(ctx context.Context, cmd *cobra.Command, job *run.Job, flags oneNodeFlags) error {
 	if err := refuseFlags(cmd, "is for an existing cluster; name it with --kubeconfig", "context", "image-pull-secret"); err != nil {
 		return err
 	}
-	node, err := o.node.read()
+	node, err := flags.read()
 	if err != nil {
 		return err
 	}
-	if o.dryRun && o.node.nodeImage != "" {
+	if job.DryRun && flags.nodeImage != "" {
 		return errDryNodeImage
 	}
-	kind, err := o.useKind(ctx, job, options)
+	builder, err := useKind(ctx, cmd, job)
 	if err != nil {
 		return err
 	}
-	node, err = o.node.resolve(ctx, cmd, kind.Images, node)
+	node, err = flags.resolve(ctx, cmd, builder, node)
 	job.Nodes = []images.Node{node}
 	return err
 }
 
-func (o *runOptions) useExisting(ctx context.Context, cmd *cobra.Command, job *run.Job, options target.Options) error {
+func useExisting(ctx context.Context, cmd *cobra.Command, job *run.Job) error {
 	if err := refuseFlags(cmd, "is for a new cluster, and --kubeconfig names one that exists; drop one of the two",
 		"kubernetes", "node-image", "install", "values", "set", "load-image", "open-network", "keep", "fault", "filesystem", "vm"); err != nil {
 		return err
 	}
-	found, err := target.Discover(ctx, options)
-	if err == nil && !o.dryRun {
+	found, err := target.Discover(ctx, job.ForTarget)
+	if err == nil && !job.DryRun {
 		_, err = found.ListVolumes(ctx)
 	}
-	job.Clusters, job.Nodes, job.Driver = run.Existing{Target: found}, []images.Node{{Version: found.Version}}, found.Class.Provisioner
+	useCluster(job, found)
 	return err
 }

@@ -5,15 +5,17 @@ package images
 import (
 	"context"
 	"embed"
+	"os"
 	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/claimcheck/claimcheck/internal/images/stock"
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/sys/cache"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
 	"github.com/claimcheck/claimcheck/internal/sys/progress"
+	"github.com/claimcheck/claimcheck/internal/versions/stock"
 )
 
 // repository holds the images that claimcheck makes. The .invalid domain never
@@ -63,7 +65,7 @@ type Image struct {
 
 // Set is all that one cluster needs.
 type Set struct {
-	Source Source
+	Source config.ImageSource
 	// Node is an image in the engine.
 	Node            string
 	NodeHasSidecars bool
@@ -98,8 +100,8 @@ func (s Set) ToLoad(controller bool) []Image {
 }
 
 // Prepare builds or fetches whatever is not in the cache. The source must not be Auto.
-func (b *Builder) Prepare(ctx context.Context, source Source, node Node) (Set, error) {
-	set := Set{Source: source, NodeHasSidecars: source == Packages && node.Custom == ""}
+func (b *Builder) Prepare(ctx context.Context, source config.ImageSource, node Node) (Set, error) {
+	set := Set{Source: source, NodeHasSidecars: source == config.FromPackages && node.Custom == ""}
 	// Each of the three waits on something else: the package mirror, the disk and the compiler.
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
@@ -115,4 +117,17 @@ func (b *Builder) Prepare(ctx context.Context, source Source, node Node) (Set, e
 	group.Go(func() error { return b.sidecars(ctx, source, &set) })
 	err := group.Wait()
 	return set, err
+}
+
+// NewBuilder is the first thing to touch the engine, so arguments are checked before it.
+func NewBuilder(ctx context.Context, registry string, log progress.Log) (builder *Builder, err error) {
+	builder = &Builder{Registry: registry, Log: log}
+	if builder.Engine, err = engine.Inspect(ctx); err != nil {
+		return nil, err
+	}
+	if builder.Cache, err = cache.Default(); err != nil {
+		return nil, err
+	}
+	builder.Executable, err = os.Executable()
+	return builder, err
 }

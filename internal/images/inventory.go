@@ -13,13 +13,14 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/renameio/v2"
 
-	"github.com/claimcheck/claimcheck/internal/images/stock"
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
+	"github.com/claimcheck/claimcheck/internal/versions/stock"
 )
 
 // Names lists the images that a cluster takes from a registry, or with Packages those that are built for it. It builds none.
-func (b *Builder) Names(ctx context.Context, source Source, node Node) ([]string, error) {
-	if source == Registry {
+func (b *Builder) Names(ctx context.Context, source config.ImageSource, node Node) ([]string, error) {
+	if source == config.FromRegistry {
 		names := []string{b.stock(node.Version.Stock), b.stock(stock.Debian)}
 		for _, sidecar := range sidecarSources {
 			names = append(names, b.stock(sidecar.stock))
@@ -41,7 +42,7 @@ func (b *Builder) Names(ctx context.Context, source Source, node Node) ([]string
 
 // Build makes all of a cluster's images from packages, and returns their archives.
 func (b *Builder) Build(ctx context.Context, node Node) ([]Image, error) {
-	set, err := b.Prepare(ctx, Packages, node)
+	set, err := b.Prepare(ctx, config.FromPackages, node)
 	if err != nil {
 		return nil, err
 	}

@@ -4,11 +4,12 @@ import (
 	"archive/tar"
 	"context"
 
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/sys/tarfile"
 )
 
 // Machine returns the folder with the VM's kernel, initrd and root disk. They are made in a container, and so without root.
-func (b *Builder) Machine(ctx context.Context, source Source) (string, error) {
+func (b *Builder) Machine(ctx context.Context, source config.ImageSource) (string, error) {
 	boot := embeddedText("vm/boot")
 	steps := recipe{script: embeddedText("recipes/vm.sh"), files: func(w *tar.Writer) error {
 		return tarfile.AddText(w, "/claimcheck/boot", boot, 0o755)

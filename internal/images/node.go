@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/sys/cache"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
 	"github.com/claimcheck/claimcheck/internal/sys/tarfile"
@@ -28,12 +29,12 @@ var additions = []struct {
 	{"node/default-storage.yaml", "/kind/manifests/default-storage.yaml", 0o644},
 }
 
-func (b *Builder) node(ctx context.Context, source Source, node Node) (string, error) {
+func (b *Builder) node(ctx context.Context, source config.ImageSource, node Node) (string, error) {
 	image := b.nodeImage(source, node)
 	return image.tag(), b.ensure(ctx, image)
 }
 
-func (b *Builder) nodeImage(source Source, node Node) engineImage {
+func (b *Builder) nodeImage(source config.ImageSource, node Node) engineImage {
 	var base engineImage
 	switch {
 	case node.Custom != "":
@@ -42,7 +43,7 @@ func (b *Builder) nodeImage(source Source, node Node) engineImage {
 				_, err := engine.Docker(ctx, "tag", node.CustomID, image.tag())
 				return err
 			}}
-	case source == Registry:
+	case source == config.FromRegistry:
 		base = b.stockNode(node.Version)
 	default:
 		base = b.packagedNode(node.Version)

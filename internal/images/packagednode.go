@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	kindversion "sigs.k8s.io/kind/pkg/cmd/kind/version"
 
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/sys/cache"
 	"github.com/claimcheck/claimcheck/internal/sys/proc"
 	"github.com/claimcheck/claimcheck/internal/sys/tarfile"
@@ -31,7 +32,7 @@ const (
 
 // nodeBase is Debian with containerd and kind's boot files, shared by all versions.
 func (b *Builder) nodeBase() engineImage {
-	debian := b.debian(Packages)
+	debian := b.debian(config.FromPackages)
 	script := embeddedText("recipes/node-base.sh")
 	kind := "sigs.k8s.io/kind@v" + kindversion.Version()
 	return engineImage{name: "node-base", key: cache.Key(layout, debian.key, kind, embeddedText("recipes/apt.sh"), script),
@@ -77,7 +78,7 @@ func (b *Builder) packagedNode(v versions.Version) engineImage {
 				return err
 			}
 			var set Set
-			if err := b.sidecars(ctx, Packages, &set); err != nil {
+			if err := b.sidecars(ctx, config.FromPackages, &set); err != nil {
 				return err
 			}
 			files := func(w *tar.Writer) error {
@@ -125,7 +126,7 @@ func (b *Builder) addKubernetes(ctx context.Context, w *tar.Writer, v versions.V
 			return err
 		}
 	}
-	tools, err := b.tools(ctx, Packages)
+	tools, err := b.tools(ctx, config.FromPackages)
 	if err != nil {
 		return err
 	}

@@ -11,11 +11,11 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/claimcheck/claimcheck/internal/images/stock"
 	"github.com/claimcheck/claimcheck/internal/sys/cache"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
 	"github.com/claimcheck/claimcheck/internal/sys/presence"
 	"github.com/claimcheck/claimcheck/internal/sys/tarfile"
+	"github.com/claimcheck/claimcheck/internal/versions/stock"
 )
 
 // buildLabel is on a build's container, and names the lock that its builder holds.

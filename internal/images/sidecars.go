@@ -12,8 +12,9 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
-	"github.com/claimcheck/claimcheck/internal/images/stock"
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/sys/cache"
+	"github.com/claimcheck/claimcheck/internal/versions/stock"
 )
 
 const archiveName = "image.tar"
@@ -33,9 +34,9 @@ var sidecarSources = [...]struct{ program, module, stock string }{
 	{"snapshot-controller", "external-snapshotter", stock.SnapshotController},
 }
 
-func (b *Builder) sidecars(ctx context.Context, source Source, set *Set) (err error) {
+func (b *Builder) sidecars(ctx context.Context, source config.ImageSource, set *Set) (err error) {
 	for i, into := range [len(sidecarSources)]*Sidecar{&set.Provisioner, &set.Resizer, &set.Registrar, &set.Snapshotter, &set.SnapshotController} {
-		if s := sidecarSources[i]; source == Registry {
+		if s := sidecarSources[i]; source == config.FromRegistry {
 			*into, err = b.pullSidecar(ctx, s.program, b.stock(s.stock))
 		} else {
 			*into, err = b.buildSidecar(ctx, s.program, s.module)
@@ -74,7 +75,7 @@ func (b *Builder) pullSidecar(ctx context.Context, program, reference string) (S
 }
 
 func (b *Builder) sidecarsKey() string {
-	return cache.Key(layout, fewerCollections, b.pinnedKey("sidecars"), b.toolsKey(Packages))
+	return cache.Key(layout, fewerCollections, b.pinnedKey("sidecars"), b.toolsKey(config.FromPackages))
 }
 
 func (b *Builder) buildSidecar(ctx context.Context, program, module string) (Sidecar, error) {
@@ -85,7 +86,7 @@ func (b *Builder) buildSidecar(ctx context.Context, program, module string) (Sid
 		if err != nil {
 			return err
 		}
-		tools, err := b.tools(ctx, Packages)
+		tools, err := b.tools(ctx, config.FromPackages)
 		if err != nil {
 			return err
 		}

@@ -12,31 +12,13 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
-	"github.com/claimcheck/claimcheck/internal/images/stock"
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
 	"github.com/claimcheck/claimcheck/internal/versions"
+	"github.com/claimcheck/claimcheck/internal/versions/stock"
 )
 
 const probeTimeout = 4 * time.Second
-
-// Source is where images come from.
-type Source string
-
-// The sources.
-const (
-	Auto     Source = "auto"
-	Registry Source = "registry"
-	Packages Source = "packages"
-)
-
-// ParseSource reads the value of --images.
-func ParseSource(text string) (Source, error) {
-	switch source := Source(text); source {
-	case Auto, Registry, Packages:
-		return source, nil
-	}
-	return "", fmt.Errorf("unknown image source %q; choose auto, registry or packages", text)
-}
 
 // UnavailableError says why a version cannot run on this host.
 type UnavailableError struct{ Reason string }
@@ -55,32 +37,32 @@ type Node struct {
 }
 
 // Choose settles the source for a node, and says why. It answers within seconds.
-func (b *Builder) Choose(ctx context.Context, wanted Source, node Node) (Source, string, error) {
+func (b *Builder) Choose(ctx context.Context, wanted config.ImageSource, node Node) (config.ImageSource, string, error) {
 	v := node.Version
 	packaged := v.Packaged != "" || node.Custom != ""
 	unpackaged := fmt.Sprintf("conda-forge has no build of Kubernetes %s, so it runs only from kind's stock image", v.Minor)
 	switch {
-	case wanted == Packages && !packaged:
+	case wanted == config.FromPackages && !packaged:
 		return "", "", UnavailableError{unpackaged + ", which needs a registry (--images registry)"}
-	case wanted != Auto:
+	case wanted != config.AutoImages:
 		return wanted, "as asked", nil
 	case b.Registry != "":
-		return Registry, "--image-registry names one", nil
+		return config.FromRegistry, "--image-registry names one", nil
 	case node.Custom == "" && engine.HasImage(ctx, b.stockNode(v).withAdditions(false).tag()):
-		return Registry, "the stock node image is already here", nil
+		return config.FromRegistry, "the stock node image is already here", nil
 	case node.Custom == "" && packaged && engine.HasImage(ctx, b.packagedNode(v).withAdditions(false).tag()):
-		return Packages, "the node image is already built", nil
+		return config.FromPackages, "the node image is already built", nil
 	}
 	unreachable := b.probeRegistries(ctx)
 	switch {
 	case ctx.Err() != nil:
 		return "", "", ctx.Err()
 	case unreachable == nil:
-		return Registry, "the registries answer", nil
+		return config.FromRegistry, "the registries answer", nil
 	case !packaged:
 		return "", "", UnavailableError{fmt.Sprintf("%s, and %v", unpackaged, unreachable)}
 	}
-	return Packages, unreachable.Error(), nil
+	return config.FromPackages, unreachable.Error(), nil
 }
 
 // probeRegistries asks for one image from each registry, once for all versions.
@@ -105,8 +87,8 @@ func (b *Builder) probeRegistries(ctx context.Context) error {
 }
 
 // Check says what this host lacks to make images from the source.
-func (b *Builder) Check(ctx context.Context, source Source) error {
-	if source == Registry {
+func (b *Builder) Check(ctx context.Context, source config.ImageSource) error {
+	if source == config.FromRegistry {
 		return b.probeRegistries(ctx)
 	}
 	return b.checkPackageTools()

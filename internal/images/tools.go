@@ -6,10 +6,11 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/claimcheck/claimcheck/internal/images/stock"
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/sys/cache"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
 	"github.com/claimcheck/claimcheck/internal/sys/proc"
+	"github.com/claimcheck/claimcheck/internal/versions/stock"
 )
 
 const debianSuite = "bookworm"
@@ -23,8 +24,8 @@ const (
 )
 
 // debian is the minimal system in which the recipes install packages.
-func (b *Builder) debian(source Source) engineImage {
-	if source == Registry {
+func (b *Builder) debian(source config.ImageSource) engineImage {
+	if source == config.FromRegistry {
 		return pulled("debian", b.stock(stock.Debian))
 	}
 	return engineImage{name: "debian", key: cache.Key(layout, debianSuite, b.Engine.Arch()), what: "bootstrapping Debian " + debianSuite,
@@ -48,22 +49,22 @@ func (b *Builder) debian(source Source) engineImage {
 		}}
 }
 
-func (b *Builder) toolsKey(source Source) string {
+func (b *Builder) toolsKey(source config.ImageSource) string {
 	return b.debianKey(source, embeddedText("recipes/tools.sh"))
 }
 
 // debianKey digests a recipe that installs packages.
-func (b *Builder) debianKey(source Source, script string) string {
+func (b *Builder) debianKey(source config.ImageSource, script string) string {
 	return cache.Key(b.debian(source).key, b.Engine.Arch(), embeddedText("recipes/apt.sh"), script)
 }
 
 // tools returns the folder that holds the root file systems.
-func (b *Builder) tools(ctx context.Context, source Source) (string, error) {
+func (b *Builder) tools(ctx context.Context, source config.ImageSource) (string, error) {
 	return b.debianOutput(ctx, source, "tools", b.toolsKey(source), "installing the storage tools", recipe{script: embeddedText("recipes/tools.sh")})
 }
 
 // debianOutput follows a recipe in Debian, and caches what it leaves in /out.
-func (b *Builder) debianOutput(ctx context.Context, source Source, kind, key, what string, steps recipe) (string, error) {
+func (b *Builder) debianOutput(ctx context.Context, source config.ImageSource, kind, key, what string, steps recipe) (string, error) {
 	return b.Cache.Entry(ctx, kind, key, func(dir, scratch string) error {
 		debian := b.debian(source)
 		if err := b.ensure(ctx, debian); err != nil {

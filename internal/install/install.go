@@ -1,4 +1,4 @@
-// Package install turns what --install names into objects: manifests, kustomize folders and Helm charts. It touches no cluster.
+// Package install reads what --install names (manifests, kustomize folders, Helm charts and scripts), applies it, and waits until it is ready.
 package install
 
 import (
@@ -16,7 +16,7 @@ import (
 
 const maxFileSize = 16 << 20
 
-// Source is how a user's own driver is installed, as they typed it. Its paths are absolute once Read has returned it.
+// Source is how a user's own driver is installed.
 type Source struct {
 	Paths []string
 	// Values and Set are for the charts among the paths.
@@ -38,15 +38,7 @@ type Steps []Step
 
 // Read checks a source, so that a mistake shows before a cluster is made.
 func Read(paths, values, set []string) (*Source, error) {
-	s := &Source{Paths: slices.Clone(paths), Values: slices.Clone(values), Set: set}
-	for _, list := range [][]string{s.Paths, s.Values} {
-		for i := range list {
-			var err error
-			if list[i], err = filepath.Abs(list[i]); err != nil {
-				return nil, err
-			}
-		}
-	}
+	s := &Source{Paths: paths, Values: values, Set: set}
 	if len(values)+len(set) > 0 && !slices.ContainsFunc(s.Paths, isChart) {
 		return nil, errors.New("--values and --set are for a Helm chart, and --install names none")
 	}
@@ -83,19 +75,6 @@ func (s *Source) String() string {
 		return "the reference driver"
 	}
 	return strings.Join(s.Paths, ", ")
-}
-
-// Flags make another run install the same.
-func (s *Source) Flags() (flags []string) {
-	add := func(name string, values []string) {
-		for _, value := range values {
-			flags = append(flags, name, value)
-		}
-	}
-	add("--install", s.Paths)
-	add("--values", s.Values)
-	add("--set", s.Set)
-	return flags
 }
 
 // For reads the source as it is to be installed on a version, of which a chart may take notice.

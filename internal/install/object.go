@@ -1,6 +1,7 @@
 package install
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/e2e-framework/klient/decoder"
 
 	"github.com/claimcheck/claimcheck/internal/sys/redact"
 )
@@ -37,11 +39,12 @@ func parse(path string, text []byte) (Manifest, error) {
 	if err != nil {
 		return manifest, fmt.Errorf("%s: %w", path, err)
 	}
-	// The decoder looks for the end of a document only after a line feed, and would drop the rest.
-	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), sniffed)
+	// Not e2e-framework's DecodeEach, which drops a list, or an object with no kind, in silence.
+	// This one looks for the end of a document only after a line feed, and would drop the rest.
+	documents := yaml.NewYAMLOrJSONDecoder(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), sniffed)
 	for {
 		var document json.RawMessage
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
 			return manifest, nil
 		} else if err != nil {
 			return manifest, fmt.Errorf("%s is not a manifest in YAML or JSON: %w", path, err)
@@ -51,7 +54,7 @@ func parse(path string, text []byte) (Manifest, error) {
 		}
 		object := new(unstructured.Unstructured)
 		// The decoder's own error would quote the document, passwords and all.
-		if object.UnmarshalJSON(document) != nil || object.GetAPIVersion() == "" {
+		if decoder.Decode(bytes.NewReader(document), object) != nil || object.GetAPIVersion() == "" {
 			return manifest, fmt.Errorf("%s is not a manifest: object %d lacks its apiVersion or kind", path, len(manifest.Objects)+1)
 		}
 		if !object.IsList() {
@@ -88,7 +91,7 @@ func typed(object Object) runtime.Object {
 	return into
 }
 
-// Text is the manifest for kubectl.
+// Text is the manifest in JSON.
 func (m Manifest) Text() (text []byte, err error) {
 	for _, object := range m.Objects {
 		document, err := object.MarshalJSON()

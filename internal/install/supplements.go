@@ -14,8 +14,8 @@ import (
 //go:embed manifests/*.yaml
 var embedded embed.FS
 
-// SnapshotCRD is the one by which a cluster is known to have them all.
-const SnapshotCRD = "volumesnapshots.snapshot.storage.k8s.io"
+// snapshotCRD is the one by which a cluster is known to have them all.
+const snapshotCRD = "volumesnapshots.snapshot.storage.k8s.io"
 
 func supplement(name string, replace ...string) (Manifest, error) {
 	text, err := embedded.ReadFile("manifests/" + name)
@@ -36,9 +36,6 @@ func SnapshotCRDs() ([]Manifest, error) {
 func SnapshotController(image, node string) (Manifest, error) {
 	return supplement("snapshot-controller.yaml", "IMAGE", image, "NODE", node)
 }
-
-// IsSnapshotController tells that by a container's image.
-func IsSnapshotController(image string) bool { return strings.Contains(image, "snapshot-controller") }
 
 // Defines reports whether one of the objects has the kind and the name.
 func (steps Steps) Defines(kind, name string) bool {

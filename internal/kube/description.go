@@ -31,12 +31,8 @@ type Description struct {
 	Environment   results.Environment `json:"environment"`
 	// CustomNode says that the node image is the user's own.
 	CustomNode bool `json:"customNode,omitempty"`
-	// FullReference says that the reference driver has block mode, snapshots and the rest. One from an earlier release has not.
-	FullReference bool `json:"fullReference,omitempty"`
 	// StockTimers says that no timer was shortened.
 	StockTimers bool `json:"stockTimers,omitempty"`
-	// Nodes names the nodes, and equally their containers.
-	Nodes []string `json:"nodes"`
 }
 
 // SetDescription stores the description in the cluster.
@@ -45,10 +41,13 @@ func (c *Client) SetDescription(ctx context.Context, description Description) er
 	if err != nil {
 		return err
 	}
-	_, err = c.CoreV1().ConfigMaps(driver.Namespace).Create(ctx, &corev1.ConfigMap{
+	api, stored := c.CoreV1().ConfigMaps(driver.Namespace), &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Name: descriptionName},
 		Data:       map[string]string{descriptionKey: string(text)},
-	}, metav1.CreateOptions{})
+	}
+	if _, err = api.Create(ctx, stored, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
+		_, err = api.Update(ctx, stored, metav1.UpdateOptions{})
+	}
 	return err
 }
 

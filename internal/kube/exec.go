@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,7 +21,7 @@ var ErrStreamLost = errors.New("the connection to the pod ended before the comma
 // A runtime hangs up as soon as a command ends. If the client's keep-alive crosses that, the proxies between
 // drop what they still hold, and client-go reports success. So the status travels in the output, and the
 // command ends only once the client has seen it and closed the input.
-const untilHeard = `"$@" </dev/null; printf '\nclaimcheck-exit-status %d\n' $?; read -r _; exit 0`
+const untilHeard = `"$@"; printf '\nclaimcheck-exit-status %d\n' $?; read -r _; exit 0`
 
 const longestStatusLine = 32
 
@@ -59,8 +60,17 @@ func (t *transcript) result(stderr string, streamErr error) (string, error) {
 
 // Exec runs a command in one of the specs' pods, and returns its trimmed output.
 func (c *Client) Exec(ctx context.Context, namespace, pod string, command ...string) (string, error) {
+	return c.ExecWithInput(ctx, namespace, pod, nil, command...)
+}
+
+// ExecWithInput is Exec for a command that reads all of the data.
+func (c *Client) ExecWithInput(ctx context.Context, namespace, pod string, data []byte, command ...string) (string, error) {
+	script := "</dev/null " + untilHeard
+	if len(data) > 0 {
+		script = `head -c "$0" | ` + untilHeard
+	}
 	request := c.CoreV1().RESTClient().Post().Resource("pods").Namespace(namespace).Name(pod).SubResource("exec").VersionedParams(&corev1.PodExecOptions{
-		Container: Container, Command: append([]string{"sh", "-c", untilHeard, "sh"}, command...), Stdin: true, Stdout: true, Stderr: true}, scheme.ParameterCodec)
+		Container: Container, Command: append([]string{"sh", "-c", script, strconv.Itoa(len(data))}, command...), Stdin: true, Stdout: true, Stderr: true}, scheme.ParameterCodec)
 	executor, err := remotecommand.NewSPDYExecutor(c.config, "POST", request.URL())
 	if err != nil {
 		return "", err
@@ -69,7 +79,7 @@ func (c *Client) Exec(ctx context.Context, namespace, pod string, command ...str
 	defer func() { _ = input.Close() }()
 	stdout := &transcript{input: input}
 	var stderr bytes.Buffer
-	err = executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdin: stdin, Stdout: stdout, Stderr: &stderr})
+	err = executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdin: io.MultiReader(bytes.NewReader(data), stdin), Stdout: stdout, Stderr: &stderr})
 	if ctx.Err() != nil {
 		// The streams may still be writing.
 		return "", context.Cause(ctx)

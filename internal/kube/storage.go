@@ -2,6 +2,7 @@ package kube
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -45,4 +46,12 @@ func SameStorage(a, b *corev1.PersistentVolume) bool {
 		return x.Driver == y.Driver && x.VolumeHandle == y.VolumeHandle
 	}
 	return equality.Semantic.DeepEqual(a.Spec.PersistentVolumeSource, b.Spec.PersistentVolumeSource)
+}
+
+// FinishedResizing reports whether a claim has what it asks for, and no resize condition left.
+func FinishedResizing(claim *corev1.PersistentVolumeClaim) bool {
+	return claim.Status.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0 &&
+		!slices.ContainsFunc(claim.Status.Conditions, func(c corev1.PersistentVolumeClaimCondition) bool {
+			return strings.Contains(string(c.Type), "Resiz")
+		})
 }

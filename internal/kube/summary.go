@@ -111,3 +111,23 @@ func TakesPods(node corev1.Node, tolerations ...corev1.Toleration) bool {
 	})
 	return ready && !tainted && !node.Spec.Unschedulable && node.Status.NodeInfo.OperatingSystem != "windows"
 }
+
+// SummarizeList describes the last few of many things, a line each.
+func SummarizeList[T any](title string, items []T, describe func(T) string) string {
+	const most = 12
+	lines := []string{fmt.Sprintf("%d %s", len(items), title)}
+	for _, item := range items[max(0, len(items)-most):] {
+		lines = append(lines, describe(item))
+	}
+	return strings.Join(lines, "\n  ")
+}
+
+// SummarizeEvent takes one line.
+func SummarizeEvent(event corev1.Event) string {
+	return fmt.Sprintf("%s %s (x%d): %s", event.Type, event.Reason, max(event.Count, 1), OneLine(event.Message))
+}
+
+// SummarizeEvents describes the last few events of a subject.
+func SummarizeEvents(subject string, events []corev1.Event) string {
+	return SummarizeList("events of "+subject, events, SummarizeEvent)
+}

@@ -15,7 +15,7 @@ func (s Spec) After(latest Spec, rounds int) Spec {
 		return latest
 	}
 	ran := latest.Attempts > 0 && latest.Outcome.Executed()
-	if ran && latest.Outcome != Failed && s.Observed != "" && latest.Observed != s.Observed {
+	if ran && latest.Outcome != Failed && s.Outcome != Failed && s.Observed != "" && latest.Observed != s.Observed {
 		latest.Reason = fmt.Sprintf("The behaviour varies between rounds.\nEarlier: %s\nNow:     %s", s.Observed, latest.Observed)
 		latest.Outcome, latest.Observed = Failed, ""
 	}

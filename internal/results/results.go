@@ -33,6 +33,8 @@ type Run struct {
 	UsersDriver bool `json:"usersDriver,omitempty"`
 	// Untested are the keys of the driver config that no spec looks at.
 	Untested []string `json:"untested,omitempty"`
+	// Undemanded are capabilities that the driver config claims in a way that only has them tried.
+	Undemanded []string `json:"undemanded,omitempty"`
 	// StockTiming is true if no timer was shortened, and no controller prompted.
 	StockTiming bool `json:"stockTiming,omitempty"`
 	// Repeat is the number of times that each spec was to run, if more than once.
@@ -98,6 +100,10 @@ type Spec struct {
 	Attempts int     `json:"attempts"`
 	// UsedDriver is true if the spec asked the run's driver for a volume.
 	UsedDriver bool `json:"usedDriver,omitempty"`
+	// Declined is a capability that the spec tried, and that the driver lacks.
+	Declined string `json:"declined,omitempty"`
+	// Cause is the driver's error that a failed spec could not get past. Failures that share one are a single finding.
+	Cause string `json:"cause,omitempty"`
 	// NoLongerFails is true if the spec passed although its failure is accepted.
 	NoLongerFails bool `json:"noLongerFails,omitempty"`
 	// Failures is how many of the attempts failed.

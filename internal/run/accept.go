@@ -10,7 +10,7 @@ const acceptedPrefix = "Accepted: "
 
 // acceptance is the reason for which the driver config accepts the spec's failure on this version, if it does.
 func (c column) acceptance(id string) string {
-	for _, accepted := range c.job.Accept {
+	for _, accepted := range c.job.Config.Accept {
 		if accepted.Covers(id, c.node.Version) {
 			return results.Printable(accepted.Reason)
 		}

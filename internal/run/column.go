@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/claimcheck/claimcheck/internal/images"
-	"github.com/claimcheck/claimcheck/internal/provider/vm"
+	"github.com/claimcheck/claimcheck/internal/provider"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/sys/cache"
 	"github.com/claimcheck/claimcheck/internal/sys/progress"
@@ -41,19 +41,17 @@ func (c column) run(ctx context.Context) {
 	if c.node.Version.BeyondTable() {
 		c.log.Say(fmt.Sprintf("warning: Kubernetes %s is newer than claimcheck's version table, and runs with the newest expectations", c.node.Version.Minor))
 	}
-	if kind, ok := c.job.Clusters.(Kind); ok && kind.vmFor(c.node.Version) != vm.None && len(c.groups()) > 0 {
-		c.runInVM(ctx, kind, kind.vmFor(c.node.Version))
-	} else {
+	if len(c.groups()) == 0 || !c.runInVM(ctx) {
 		c.runGroups(ctx)
 	}
 	c.entry.update(func(run *results.Run) { run.Seconds += time.Since(started).Round(time.Second).Seconds() })
 }
 
 // request names the cluster after the run's start, so that a resumed run can find what a killed one left.
-func (c column) request(profile versions.Profile) Request {
+func (c column) request(profile versions.Profile) provider.Request {
 	startedAt := c.entry.read().StartedAt.Format(time.RFC3339Nano)
 	name := "claimcheck-" + strings.ReplaceAll(c.node.Version.Minor, ".", "-") + "-" + cache.Key(c.job.ReportDir, startedAt, profile.Name)[:8]
-	return Request{Node: c.node, Profile: profile, Name: name, Log: c.log, EvidenceDir: c.evidenceDir()}
+	return provider.Request{Node: c.node, Profile: profile, Name: name, Log: c.log, EvidenceDir: c.evidenceDir()}
 }
 
 func (c column) evidenceDir() string {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/claimcheck/claimcheck/driver"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/run/worker"
@@ -32,7 +33,7 @@ func (c column) groups() []plan.Group {
 func (c column) runGroups(ctx context.Context) {
 	groups, clean := c.groups(), c.entry.read().CleanedUp
 	c.entry.update(func(run *results.Run) { run.CleanedUp = false })
-	for round := 1; round <= max(c.job.Repeat, 1) && c.goesOn(ctx); round++ {
+	for round := 1; round <= c.job.Repeat && c.goesOn(ctx); round++ {
 		if c.job.Repeat > 1 {
 			c.log.Say(fmt.Sprintf("round %d of %d", round, c.job.Repeat))
 			for _, group := range groups {
@@ -92,6 +93,10 @@ func (c column) runGroup(ctx context.Context, group plan.Group, easing func()) b
 		c.entry.update(func(run *results.Run) {
 			run.Kubernetes, run.Environment, run.Driver = cluster.Kubernetes, cluster.Environment, cluster.Class.Provisioner
 			run.UsersDriver, run.Untested = cluster.Class.Provisioner != "" && cluster.Class.Provisioner != driver.Name, cluster.Config.Untested
+			run.Undemanded = nil
+			for _, need := range cluster.Config.Undemanded {
+				run.Undemanded = append(run.Undemanded, string(need))
+			}
 		})
 		clean = c.runSpecs(ctx, cluster, c.supported(cluster, group.Specs), easing) || cluster.Disposable
 		lap(results.Specs)
@@ -112,8 +117,8 @@ func (c column) stopwatch(profile string) (lap func(phase string)) {
 // supported records the specs that the target cannot run, and returns the rest.
 func (c column) supported(cluster target.Target, specs []catalog.Spec) (rest []catalog.Spec) {
 	// The reference driver in a new cluster leaves nothing to assume.
-	if !cluster.Disposable || !cluster.Inspection {
-		c.log.Say("assumed:\n  " + strings.Join(cluster.Assumptions, "\n  "))
+	if !cluster.Disposable || !cluster.Offers(capability.ReferenceDriver) {
+		c.log.Say("assumed:\n  " + strings.Join(cluster.Assumptions(), "\n  "))
 	}
 	for _, spec := range specs {
 		if outcome, reason := c.job.Refusal(cluster, spec); reason != "" {
@@ -127,7 +132,8 @@ func (c column) supported(cluster target.Target, specs []catalog.Spec) (rest []c
 
 // runSpecs reports whether every spec cleaned up after itself.
 func (c column) runSpecs(ctx context.Context, cluster target.Target, specs []catalog.Spec, easing func()) bool {
-	launcher := worker.Launcher{Executable: c.job.Executable, Target: cluster, EvidenceDir: c.evidenceDir()}
+	cluster.EvidenceDir = c.evidenceDir()
+	launcher := worker.Launcher{Executable: c.job.Executable, Target: cluster}
 	var left, gone atomic.Bool
 	if !cluster.ClassTried && len(specs) > 0 && ctx.Err() == nil {
 		rest, clean := c.tryClass(ctx, &launcher, specs)
@@ -146,7 +152,7 @@ func (c column) runSpecs(ctx context.Context, cluster target.Target, specs []cat
 			if !c.settle(ctx, launcher, spec, result) {
 				left.Store(true)
 				// Or each of the rest would wait out the outage by itself.
-				if _, err := cluster.Connect(ctx); err != nil && result.Outcome == results.NotRun && ctx.Err() == nil {
+				if _, err := target.Connect(ctx, cluster.ForTarget); err != nil && result.Outcome == results.NotRun && ctx.Err() == nil {
 					gone.Store(true)
 				}
 			}
@@ -164,7 +170,7 @@ func (c column) launch(ctx context.Context, launcher worker.Launcher, spec catal
 func (c column) settle(ctx context.Context, launcher worker.Launcher, spec catalog.Spec, result worker.Result) (clean bool) {
 	switch result.Outcome {
 	case results.Failed:
-		result.Reason = strings.TrimSpace(result.Reason + "\n" + launcher.Target.Doubts(spec))
+		result.Reason = strings.TrimSpace(result.Reason + "\n" + strings.Join(launcher.Target.Capabilities.Doubts(spec.Needs...), "\n"))
 	case results.Unsupported:
 		result.Outcome, result.Reason = c.job.unsupported(spec.ID, result.Reason)
 	}

@@ -8,14 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"github.com/claimcheck/claimcheck/internal/images"
+	"github.com/claimcheck/claimcheck/internal/provider"
 	"github.com/claimcheck/claimcheck/internal/provider/vm"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/spec/catalog"
-	"github.com/claimcheck/claimcheck/internal/sys/cache"
 	"github.com/claimcheck/claimcheck/internal/sys/progress"
 )
 
@@ -24,29 +23,10 @@ const orderFile = "order.json"
 // order is one column of a job, as a VM's guest is given it.
 type order struct {
 	Job  Job
-	Kind Kind
 	Node images.Node
 	// Run has what an earlier attempt has finished.
-	Run results.Run
-}
-
-// files lists what the guest needs, and makes the order name the guest's copies.
-func (o *order) files() ([]vm.File, error) {
-	set := o.Kind.Prepared
-	files := []vm.File{{Name: vm.Program, Path: set.Agent}}
-	lacking := set.ToLoad(true)
-	archives := slices.DeleteFunc(set.Archives(), func(image *images.Image) bool { return !slices.Contains(lacking, *image) })
-	for i := range o.Kind.Gathered.Images {
-		archives = append(archives, &o.Kind.Gathered.Images[i])
-	}
-	for i, image := range archives {
-		name := fmt.Sprintf("image-%d.tar", i)
-		files = append(files, vm.File{Name: name, Path: image.Archive})
-		image.Archive = name
-	}
-	set.Agent = vm.Program
-	text, err := json.Marshal(o)
-	return append(files, vm.File{Name: orderFile, Text: text}), err
+	Run    results.Run
+	Parcel json.RawMessage
 }
 
 // message is one of the things that a guest tells its host.
@@ -96,8 +76,8 @@ func (s *sender) sendResults(file results.File) {
 }
 
 // ServeGuest carries out the order in the working folder, in a VM. It returns when the host has closed the port.
-func ServeGuest(ctx context.Context, port io.ReadWriter) error {
-	c, err := readOrder()
+func ServeGuest(ctx context.Context, port io.ReadWriter, unpack provider.Unpack) error {
+	c, err := readOrder(unpack)
 	if err != nil {
 		return err
 	}
@@ -112,7 +92,7 @@ func ServeGuest(ctx context.Context, port io.ReadWriter) error {
 	return err
 }
 
-func readOrder() (column, error) {
+func readOrder(unpack provider.Unpack) (column, error) {
 	var o order
 	text, err := os.ReadFile(orderFile)
 	if err != nil {
@@ -122,9 +102,12 @@ func readOrder() (column, error) {
 		return column{}, err
 	}
 	here, err := os.Getwd()
+	if err != nil {
+		return column{}, err
+	}
 	o.Job.Executable, o.Job.ReportDir = filepath.Join(here, vm.Program), filepath.Join(here, "report")
-	o.Kind.Images = &images.Builder{Cache: cache.Dir(filepath.Join(here, "cache")), Executable: o.Job.Executable}
-	o.Job.Specs, o.Job.Clusters = catalog.All(), o.Kind
+	o.Job.Specs = catalog.All()
+	o.Job.Clusters, err = unpack(o.Job.Settings, o.Parcel, o.Job.Executable)
 	book := &ledger{file: results.File{Runs: []results.Run{o.Run}}}
 	return column{job: o.Job, node: o.Node, entry: book.entry(0)}, err
 }

@@ -41,12 +41,12 @@ func (c column) record(id string, result worker.Result, attempts int) {
 	if slices.Contains(c.job.Required, id) {
 		require = []string{"--require", results.Spec{ID: id}.Subject()}
 	}
-	rerun := slices.Concat([]string{"claimcheck", "run"}, c.job.Clusters.Flags(c.node), c.job.Flags, require, []string{"--spec", id})
+	rerun := slices.Concat([]string{"claimcheck", "run"}, c.job.args(c.node), require, []string{"--spec", id})
 	c.updateSpec(id, func(s *results.Spec) {
 		latest := *s
 		latest.Outcome, latest.Reason, latest.Observed, latest.Seconds, latest.Steps = result.Outcome, result.Reason, result.Observed, result.Seconds, result.Steps
 		latest.Attempts, latest.Evidence, latest.Rerun = attempts, evidence, redact.Text(shellescape.QuoteCommand(rerun))
-		latest.UsedDriver, latest.NoLongerFails = result.UsedDriver, false
+		latest.UsedDriver, latest.Declined, latest.Cause, latest.NoLongerFails = result.UsedDriver, string(result.Declined), result.Cause, false
 		*s = accept(unaccepted(*s).After(latest, c.job.Repeat), acceptance)
 	})
 }

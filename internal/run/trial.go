@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/run/worker"
 	"github.com/claimcheck/claimcheck/internal/spec/catalog"
@@ -26,7 +27,7 @@ func (c column) tryClass(ctx context.Context, launcher *worker.Launcher, specs [
 	if slices.ContainsFunc(specs, isTrial) || result.Outcome != results.Passed || result.Leftovers != "" {
 		c.settle(ctx, *launcher, trial, result)
 	}
-	if result.NeedsRoot {
+	if result.Declined == capability.FSGroup {
 		c.log.Say("only root can write to a new volume, so the specs' pods run as root")
 		launcher.Target.Config.Workload.RunAsUser = new(int64(0))
 	}

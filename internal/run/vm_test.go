@@ -9,22 +9,20 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/claimcheck/claimcheck/internal/images"
-	"github.com/claimcheck/claimcheck/internal/install"
-	"github.com/claimcheck/claimcheck/internal/provider/vm"
+	"github.com/claimcheck/claimcheck/internal/capability"
+	"github.com/claimcheck/claimcheck/internal/config"
+	"github.com/claimcheck/claimcheck/internal/config/driverconfig"
+	"github.com/claimcheck/claimcheck/internal/provider"
 	"github.com/claimcheck/claimcheck/internal/results"
-	"github.com/claimcheck/claimcheck/internal/sys/engine"
 	"github.com/claimcheck/claimcheck/internal/sys/progress"
 	"github.com/claimcheck/claimcheck/internal/sys/testkit"
-	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
 func hostColumn(t *testing.T, log io.Writer) column {
 	t.Helper()
 	book := &ledger{file: results.File{Runs: []results.Run{{CleanedUp: true}}}, save: func(results.File) {}}
-	return column{job: Job{ReportDir: t.TempDir()}, entry: book.entry(0), log: progress.New(log)}
+	return column{job: newJob(t, nil, ""), entry: book.entry(0), log: progress.New(log)}
 }
 
 func TestAGuestsProgressResultsAndEvidenceReachTheHost(t *testing.T) {
@@ -54,31 +52,16 @@ func TestAGuestCannotWriteOutsideTheReport(t *testing.T) {
 	g.Expect(filepath.Join(host.job.ReportDir, "..", "outside")).NotTo(BeAnExistingFile())
 }
 
-func TestOnlyWhatTheHostCannotBootGoesIntoAVM(t *testing.T) {
-	g, oldest, newest := NewWithT(t), versions.All()[0], versions.All()[len(versions.All())-1]
-	on := func(cgroup string, asked vm.Mode) []vm.Mode {
-		kind := Kind{VM: asked, Images: &images.Builder{Engine: engine.Info{CgroupVersion: cgroup}}}
-		return []vm.Mode{kind.vmFor(oldest), kind.vmFor(newest)}
-	}
-	g.Expect(on("1", vm.Auto)).To(HaveEach(vm.None))
-	g.Expect(on("2", vm.None)).To(HaveEach(vm.None))
-	g.Expect(on("2", vm.Auto)).To(HaveExactElements(vm.CgroupV1, vm.None))
-	g.Expect(on("1", vm.CgroupV2)).To(HaveEach(vm.CgroupV2))
-}
-
-func TestAnOrderNamesOnlyTheGuestsFiles(t *testing.T) {
-	g := NewWithT(t)
-	steps := install.Steps{{Manifests: []install.Manifest{{Objects: []install.Object{new(unstructured.Unstructured)}}}}}
-	steps.Objects()[0].SetKind("Pod")
-	sent := order{Job: Job{Procs: 3}, Kind: Kind{Fault: "expand-noop",
-		Gathered: &Installation{Steps: steps, Images: []images.Image{{Name: "mine", Archive: "/host/mine.tar"}}},
-		Prepared: &images.Set{Agent: "/host/agent", Driver: images.Image{Archive: "/host/driver.tar"}}}}
-	files, err := sent.files()
-	g.Expect(files, err).To(ContainElements(HaveField("Path", "/host/mine.tar"), HaveField("Path", "/host/driver.tar")))
-	text := string(files[len(files)-1].Text)
-	g.Expect(text).NotTo(ContainSubstring("/host"))
-
-	t.Chdir(filepath.Dir(testkit.Write(t, t.TempDir(), orderFile, text)))
-	guest, err := readOrder()
-	g.Expect(guest.job, err).To(And(HaveField("Procs", 3), HaveField("Clusters.Fault", "expand-noop"), HaveField("Clusters.Gathered.Steps", Equal(steps))))
+func TestAGuestGetsTheSettingsThemselves(t *testing.T) {
+	g, sent := NewWithT(t), order{Job: Job{Settings: config.Defaults()}, Parcel: []byte(`"images"`)}
+	sent.Job.Scale, sent.Job.Config.Capabilities = 3, driverconfig.Capabilities{capability.Block: driverconfig.Off}
+	text, err := json.Marshal(sent)
+	g.Expect(err).NotTo(HaveOccurred())
+	t.Chdir(filepath.Dir(testkit.Write(t, t.TempDir(), orderFile, string(text))))
+	guest, err := readOrder(func(settings config.Settings, parcel json.RawMessage, _ string) (provider.Provider, error) {
+		g.Expect(settings.ForTarget).To(Equal(sent.Job.ForTarget))
+		g.Expect(parcel).To(Equal(sent.Parcel))
+		return &fakeClusters{}, nil
+	})
+	g.Expect(guest.job.Clusters, err).NotTo(BeNil())
 }

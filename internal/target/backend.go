@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/sys/poll"
 	"github.com/claimcheck/claimcheck/internal/sys/proc"
@@ -28,7 +29,7 @@ var ErrListing = errors.New("the driver config's listVolumes command failed")
 type Listing string
 
 // CommandNotice shows the command that the driver config has claimcheck run, if there is one.
-func (o Options) CommandNotice() string {
+func CommandNotice(o config.ForTarget) string {
 	if len(o.Config.ListVolumes) == 0 {
 		return ""
 	}

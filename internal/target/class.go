@@ -11,6 +11,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/kube/space"
 )
 
@@ -36,7 +37,7 @@ var (
 )
 
 // chooseClass returns the class to test, with only the metadata that its copies may have.
-func (s survey) chooseClass(options Options) (storagev1.StorageClass, error) {
+func (s survey) chooseClass(options config.ForTarget) (storagev1.StorageClass, error) {
 	var class storagev1.StorageClass
 	name := cmp.Or(options.StorageClass, options.Config.StorageClass)
 	switch i := slices.IndexFunc(s.classes, func(class storagev1.StorageClass) bool { return class.Name == name }); {

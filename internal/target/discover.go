@@ -12,8 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/claimcheck/claimcheck/driver/inspect"
+	"github.com/claimcheck/claimcheck/internal/capability"
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/kube"
-	"github.com/claimcheck/claimcheck/internal/sys/engine"
 	"github.com/claimcheck/claimcheck/internal/sys/poll"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
@@ -24,45 +25,55 @@ const (
 )
 
 // Connect returns a client once the cluster has answered it and accepted its login.
-func (o Options) Connect(ctx context.Context) (*kube.Client, error) {
-	client, err := kube.Connect(o.Kubeconfig, o.Context)
+func Connect(ctx context.Context, settings config.ForTarget) (*kube.Client, error) {
+	client, err := kube.Connect(settings.Kubeconfig, settings.Context)
 	if err != nil {
 		return nil, err
 	}
-	return client, client.CheckLogin(ctx, max(answerTimeout, o.Scale.Of(answerTimeout)))
+	return client, client.CheckLogin(ctx, settings.Scale.AtLeast(answerTimeout))
 }
 
 // Discover finds out about a cluster, and whether a run could work in it. It stores nothing there.
-func Discover(ctx context.Context, options Options) (Target, error) {
-	client, err := options.Connect(ctx)
+func Discover(ctx context.Context, settings config.ForTarget) (Target, error) {
+	client, err := Connect(ctx, settings)
 	if err != nil {
 		return Target{}, err
 	}
-	if options.Kubeconfig, err = filepath.Abs(options.Kubeconfig); err != nil {
+	if settings.Kubeconfig, err = filepath.Abs(settings.Kubeconfig); err != nil {
 		return Target{}, err
 	}
 	// Pinned, so that switching the file's current context cannot send a later spec to another cluster.
-	options.Context = client.Context
-	ctx, cancel := poll.Within(ctx, max(discoverTimeout, options.Scale.Of(discoverTimeout)))
+	settings.Context = client.Context
+	ctx, cancel := poll.Within(ctx, settings.Scale.AtLeast(discoverTimeout))
 	defer cancel()
-	if err := checkAccess(ctx, client, options.AllowDisruptive); err != nil {
+	if err := checkAccess(ctx, client); err != nil {
 		return Target{}, err
 	}
-	s, err := takeSurvey(ctx, client, options.Config.Workload)
+	s, err := takeSurvey(ctx, client, settings.Config.Workload)
 	if err != nil {
 		return Target{}, err
 	}
-	t, err := infer(options, s)
+	if s.forbidden, err = forbidden(ctx, client); err != nil {
+		return Target{}, err
+	}
+	s.inReach = s.description != nil && len(s.all) > 0 && s.all[0].InReach(ctx)
+	t, err := infer(settings, s)
 	if err != nil {
 		return t, err
 	}
-	if t.Denied, err = deniedNeeds(ctx, client); err != nil {
-		return t, err
+	err = t.findBackports(ctx, client)
+	t.Capabilities = t.facts(s).FindAll()
+	return t, errors.Join(err, t.checkSecrets(ctx, client), t.checkInspection(ctx, client))
+}
+
+// Refresh reads the cluster again, as after an upgrade. What the run has shown about the class stays. After an error, t is unchanged.
+func (t *Target) Refresh(ctx context.Context) error {
+	fresh, err := Discover(ctx, t.ForTarget)
+	if err == nil {
+		fresh.ClassTried, fresh.Disposable = t.ClassTried, t.Disposable
+		*t = fresh
 	}
-	if s.description != nil {
-		t.NodeAccess = engine.Container(t.Nodes[0]).Running(ctx)
-	}
-	return t, errors.Join(t.checkSecrets(ctx, client), t.checkInspection(ctx, client), t.findBackports(ctx, client))
+	return err
 }
 
 func (t *Target) checkSecrets(ctx context.Context, client *kube.Client) error {
@@ -86,7 +97,7 @@ func (t *Target) checkSecrets(ctx context.Context, client *kube.Client) error {
 }
 
 func (t *Target) checkInspection(ctx context.Context, client *kube.Client) error {
-	if !t.Inspection {
+	if !t.Offers(capability.Inspection) {
 		return nil
 	}
 	if _, err := inspect.NewClient(client).Volumes(ctx); err != nil {
@@ -112,10 +123,10 @@ func (t *Target) findBackports(ctx context.Context, client *kube.Client) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil:
-		t.assume("node-expand secrets", fmt.Sprintf("dropped, as in this version; a dry run to check that was refused: %v", err))
+		t.note("node-expand secrets", fmt.Sprintf("dropped, as in this version; a dry run to check that was refused: %v", err))
 	case kept.Spec.CSI.NodeExpandSecretRef != nil:
 		t.Backported = append(t.Backported, versions.NodeExpandSecret)
-		t.assume("node-expand secrets", "passed on, unlike in this version upstream (a dry run kept the field)")
+		t.note("node-expand secrets", "passed on, unlike in this version upstream (a dry run kept the field)")
 	}
 	return nil
 }

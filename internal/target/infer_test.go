@@ -8,13 +8,16 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/claimcheck/claimcheck/internal/capability"
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/config/driverconfig"
-	"github.com/claimcheck/claimcheck/internal/images/stock"
 	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/node"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/spec/catalog"
 	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 	"github.com/claimcheck/claimcheck/internal/versions"
+	"github.com/claimcheck/claimcheck/internal/versions/stock"
 )
 
 const acme = "csi.example.com"
@@ -27,38 +30,38 @@ func twoNodes() survey {
 			Name: "fast", Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true", "example.com/replicas": "3"}}}}}
 	for _, name := range []string{"a", "b"} {
 		meta := metav1.ObjectMeta{Name: name}
-		s.nodes = append(s.nodes, corev1.Node{ObjectMeta: meta})
+		s.usable, s.all = append(s.usable, corev1.Node{ObjectMeta: meta}), append(s.all, node.Node{Name: name, Usable: true})
 		s.csiNodes = append(s.csiNodes, storagev1.CSINode{ObjectMeta: meta, Spec: storagev1.CSINodeSpec{Drivers: []storagev1.CSINodeDriver{{Name: acme}}}})
 	}
 	return s
 }
 
-func inferred(t *testing.T, s survey, config driverconfig.Config) Target {
+func inferred(t *testing.T, s survey, given driverconfig.Config) Target {
 	t.Helper()
-	target, err := infer(Options{StorageClass: "fast", Config: config}, s)
+	target, err := infer(config.ForTarget{StorageClass: "fast", Config: given}, s)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return target
 }
 
-func needing(need catalog.Need) catalog.Spec { return catalog.Spec{Needs: []catalog.Need{need}} }
+func needing(need capability.Need) catalog.Spec { return catalog.Spec{Needs: []capability.Need{need}} }
 
 func TestAClassAloneIsEnoughAndEachLackNamesItsSetting(t *testing.T) {
 	g, target := NewWithT(t), inferred(t, twoNodes(), driverconfig.Config{})
 	g.Expect(target.Class.Annotations).To(And(HaveLen(1), HaveKey("example.com/replicas")))
 	g.Expect(target.WorkloadImage).To(Equal(stock.Workload))
-	g.Expect(target.Lacks(needing(catalog.Attach))).To(BeEmpty())
-	g.Expect(target.Doubts(needing(catalog.Attach))).To(ContainSubstring("capabilities.attach was assumed"))
-	for need, setting := range map[catalog.Need]string{
-		catalog.Expansion: "capabilities.expansion", catalog.NodeExpansion: "capabilities.nodeExpansion", catalog.CheckedExpandSecret: "expandSecret.checkedKey",
-		catalog.VolumeList: "listVolumes", catalog.MountStatus: "mountStatus", catalog.NFS: "set nfs", catalog.ClusterWide: "--allow-disruptive",
+	g.Expect(target.Lacks(needing(capability.Attach))).To(BeEmpty())
+	g.Expect(target.Capabilities.Doubts(capability.Attach, capability.CSI)).To(ConsistOf(ContainSubstring("capabilities.attach was assumed")))
+	for need, setting := range map[capability.Need]string{
+		capability.Expansion: "capabilities.expansion", capability.NodeExpansion: "capabilities.nodeExpansion", capability.CheckedExpandSecret: "expandSecret.checkedKey",
+		capability.VolumeList: "listVolumes", capability.MountStatus: "mountStatus", capability.NFS: "set nfs", capability.ClusterWide: "--allow-disruptive",
 	} {
 		g.Expect(target.Lacks(needing(need))).To(ContainSubstring(setting))
 	}
 }
 
 func TestTheUsersWordWins(t *testing.T) {
-	target := inferred(t, twoNodes(), driverconfig.Config{Capabilities: driverconfig.Capabilities{Attach: driverconfig.Off, Expansion: driverconfig.On}})
-	NewWithT(t).Expect(target).To(And(HaveField("Attach", false), HaveField("Expansion", true)))
+	target := inferred(t, twoNodes(), driverconfig.Config{Capabilities: driverconfig.Capabilities{capability.Attach: driverconfig.Off, capability.Expansion: driverconfig.On}})
+	NewWithT(t).Expect(target).To(And(having(capability.Attach, false), having(capability.Expansion, true)))
 }
 
 func TestVolumesStayWhereTheDriverCanServeThem(t *testing.T) {
@@ -77,14 +80,14 @@ func TestATargetThatCannotWorkIsRefused(t *testing.T) {
 		"would take up existing ones":           func(s *survey) { s.classes[0].Provisioner = "kubernetes.io/no-provisioner" },
 		"registered on no usable node":          func(s *survey) { s.csiNodes = nil },
 		"holds your data":                       func(s *survey) { s.classes[0].Parameters = map[string]string{"subDir": "${pvc.metadata.name}"} },
-		"no Linux node":                         func(s *survey) { s.nodes = nil },
+		"no Linux node":                         func(s *survey) { s.usable = nil },
 		"chooses its Secret by the claim": func(s *survey) {
 			s.classes[0].Parameters = map[string]string{"csi.storage.k8s.io/node-stage-secret-name": "${pvc.name}"}
 		},
 	} {
 		s := twoNodes()
 		spoil(&s)
-		NewWithT(t).Expect(testkit.ErrorOf(infer(Options{StorageClass: "fast"}, s))).To(testkit.FailSaying(says))
+		NewWithT(t).Expect(testkit.ErrorOf(infer(config.ForTarget{StorageClass: "fast"}, s))).To(testkit.FailSaying(says))
 	}
 }
 
@@ -117,17 +120,17 @@ func TestAPlaceThatFollowsTheVolumesNameIsSafe(t *testing.T) {
 
 func TestTheListCommandGetsTheRunsContext(t *testing.T) {
 	g := NewWithT(t)
-	target := Target{Options: Options{Kubeconfig: "/theirs", Context: "staging",
+	target := Target{ForTarget: config.ForTarget{Kubeconfig: "/theirs", Context: "staging",
 		Config: driverconfig.Config{ListVolumes: driverconfig.Command{"sh", "-c", `cat "${KUBECONFIG%%:*}"; echo "${KUBECONFIG#*:}"`}}}}
 	g.Expect(target.ListVolumes(t.Context())).To(WithTransform(func(l Listing) string { return string(l) }, testkit.Say("current-context: staging", "/theirs")))
 }
 
 func TestWhatNobodyHasClaimedIsTriedOnlyForACSIDriver(t *testing.T) {
 	g, s := NewWithT(t), twoNodes()
-	g.Expect(inferred(t, s, driverconfig.Config{}).Tried).To(ContainElements(catalog.Block, catalog.Clones, catalog.VolumeStats))
-	g.Expect(inferred(t, s, driverconfig.Config{Capabilities: driverconfig.Capabilities{Block: driverconfig.On}}).Tries(catalog.Block)).To(BeFalse())
+	g.Expect(inferred(t, s, driverconfig.Config{})).To(And(trying(capability.Block), trying(capability.Clones), trying(capability.VolumeStats)))
+	g.Expect(inferred(t, s, driverconfig.Config{Capabilities: driverconfig.Capabilities{capability.Block: driverconfig.On}})).NotTo(trying(capability.Block))
 	s.drivers, s.csiNodes = nil, nil
-	g.Expect(inferred(t, s, driverconfig.Config{})).To(And(HaveField("Tried", BeEmpty()), HaveField("Clones", false)))
+	g.Expect(inferred(t, s, driverconfig.Config{})).To(And(Not(trying(capability.Block)), having(capability.Clones, false)))
 }
 
 func TestTheDriversPodsShowWhatItHas(t *testing.T) {
@@ -142,7 +145,7 @@ func TestTheDriversPodsShowWhatItHas(t *testing.T) {
 	s := twoNodes()
 	s.hasSnapshotAPI, s.pods = true, []corev1.Pod{pod("node", []string{"--name=" + acme}, "acme"), pod("controller", nil, "acme", "csi-provisioner", "csi-resizer"),
 		pod("another", nil, "other", "csi-provisioner", "csi-snapshotter")}
-	NewWithT(t).Expect(inferred(t, s, driverconfig.Config{})).To(And(HaveField("Expansion", true), HaveField("Snapshots", false),
+	NewWithT(t).Expect(inferred(t, s, driverconfig.Config{})).To(And(having(capability.Expansion, true), having(capability.Snapshots, false),
 		HaveField("Config.DriverPods", ConsistOf(HaveField("Selector", "app=node"), HaveField("Selector", "app=controller")))))
 }
 
@@ -151,14 +154,26 @@ func TestASingleNodeVolumeDoesNotMoveWithinItsZone(t *testing.T) {
 	for i := range s.csiNodes {
 		s.csiNodes[i].Spec.Drivers[0].TopologyKeys = []string{"zone"}
 	}
-	target := inferred(t, s, driverconfig.Config{Capabilities: driverconfig.Capabilities{SingleNode: driverconfig.On}})
+	target := inferred(t, s, driverconfig.Config{Capabilities: driverconfig.Capabilities{capability.SingleNode: driverconfig.On}})
 	NewWithT(t).Expect(target).To(And(HaveField("OneNode", true), HaveField("NodesSharingVolumes()", BeEmpty())))
 }
 
-func TestAnUpstreamFilesTimeoutsApplyAndTheFlagReplacesItsClass(t *testing.T) {
-	g := NewWithT(t)
-	settings := Settings{DriverConfig: testkit.Write(t, t.TempDir(), "driver.yaml", "{DriverInfo: {Name: a}, Timeouts: {PodStart: 12m}, StorageClass: {FromFile: absent.yaml}}")}
-	g.Expect(testkit.ErrorOf(settings.Options())).To(testkit.FailSaying("absent.yaml", "--storage-class"))
-	settings.StorageClass = "fast"
-	g.Expect(settings.Options()).To(HaveField("Scale", Scale(6)))
+func having(need capability.Need, has bool) OmegaMatcher {
+	return WithTransform(func(t Target) bool { return t.Capabilities.Has(need) }, Equal(has))
+}
+
+func trying(need capability.Need) OmegaMatcher {
+	return Satisfy(func(t Target) bool { return t.Capabilities[need].MayDecline })
+}
+
+func TestAnotherDriversRecordSwitchesOnNoParameterOfOurs(t *testing.T) {
+	target := inferred(t, twoNodes(), driverconfig.Config{Capabilities: driverconfig.Capabilities{capability.Inspection: driverconfig.On}})
+	NewWithT(t).Expect(target).To(And(having(capability.Calls, true), having(capability.Backend, true), having(capability.NodeAccess, false),
+		having(capability.Encryption, false), having(capability.BackendCheck, false), having(capability.CheckedExpandSecret, false)))
+}
+
+func TestAMissingPermissionIsNamed(t *testing.T) {
+	s := twoNodes()
+	s.forbidden = []capability.Need{capability.KubeletMetrics}
+	NewWithT(t).Expect(inferred(t, s, driverconfig.Config{}).Lacks(needing(capability.KubeletMetrics))).To(testkit.Say("get nodes/proxy", "claimcheck rbac"))
 }

@@ -3,8 +3,14 @@ package target
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
+
+	"github.com/claimcheck/claimcheck/internal/capability"
+	"github.com/claimcheck/claimcheck/internal/node"
 )
 
 // Place is the values that a node has for a driver's topology keys.
@@ -18,13 +24,13 @@ func (p Place) Term() (term corev1.TopologySelectorTerm) {
 	return term
 }
 
-// Suits reports whether a provisioned volume's node affinity names the place. Having none names no place.
+// Suits reports whether a provisioned volume's node affinity admits the place. Having none names no place.
 func (p Place) Suits(affinity *corev1.VolumeNodeAffinity) bool {
-	return affinity != nil && affinity.Required != nil && slices.ContainsFunc(affinity.Required.NodeSelectorTerms, func(term corev1.NodeSelectorTerm) bool {
-		return !slices.ContainsFunc(term.MatchExpressions, func(wanted corev1.NodeSelectorRequirement) bool {
-			return !slices.Contains(wanted.Values, p[wanted.Key])
-		})
-	})
+	if affinity == nil || affinity.Required == nil {
+		return false
+	}
+	suits, err := corev1helpers.MatchNodeSelectorTerms(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: p}}, affinity.Required)
+	return suits && err == nil
 }
 
 // DriverNodes names the nodes on which the driver's volumes can be used.
@@ -35,7 +41,7 @@ func (t Target) DriverNodes() []string {
 	case len(t.VolumeNodes) > 0:
 		return t.VolumeNodes
 	}
-	return t.Nodes
+	return t.Nodes.Usable().Names()
 }
 
 // NodesApart names two of the driver's nodes that are in different places, or none.
@@ -45,11 +51,11 @@ func (t Target) NodesApart() []string {
 
 // NodesSharingVolumes names two nodes between which a volume can move, or none.
 func (t Target) NodesSharingVolumes() []string {
-	if !t.CSI || t.SingleNode {
+	if !t.Offers(capability.CSI) || t.Offers(capability.SingleNode) {
 		return nil
 	}
 	// The reference driver's volumes are in every zone unless their class says otherwise.
-	return t.pair(func(a, b Place) bool { return t.IsFullReference() || maps.Equal(a, b) })
+	return t.pair(func(a, b Place) bool { return t.Offers(capability.ReferenceDriver) || maps.Equal(a, b) })
 }
 
 func (t Target) pair(suits func(a, b Place) bool) []string {
@@ -64,29 +70,30 @@ func (t Target) pair(suits func(a, b Place) bool) []string {
 	return nil
 }
 
-// IsFullReference reports whether the driver is the reference driver as claimcheck installs it.
-func (t Target) IsFullReference() bool { return t.Inspection && t.FullReference }
-
-// LastDriverNode is the node for specs that need a particular one. In claimcheck's clusters it is the worker.
-func (t Target) LastDriverNode() string { return slices.Max(t.DriverNodes()) }
+// Worker is the node for specs that need a particular one with the driver. If it can be, it is one without the control plane.
+func (t Target) Worker() node.Node {
+	candidates := t.Nodes.Named(t.DriverNodes()...)
+	if workers := candidates.With(node.Worker); len(workers) > 0 {
+		candidates = workers
+	}
+	return slices.MaxFunc(candidates, func(a, b node.Node) int { return strings.Compare(a.Name, b.Name) })
+}
 
 func (t *Target) inferPlaces(s survey) {
 	t.Places = map[string]Place{}
-	for _, node := range s.nodes {
-		registered := s.driverOn(node.Name, t.Class.Provisioner)
-		if registered == nil || !allows(t.Class.AllowedTopologies, node.Labels) {
+	for _, object := range s.usable {
+		registered := s.driverOn(object.Name, t.Class.Provisioner)
+		if registered == nil || !allows(t.Class.AllowedTopologies, object.Labels) {
 			continue
 		}
-		t.Places[node.Name] = Place{}
+		t.Places[object.Name] = Place{}
 		for _, key := range registered.TopologyKeys {
-			t.Places[node.Name][key] = node.Labels[key]
-		}
-		if limit := registered.Allocatable; limit != nil && limit.Count != nil && node.Name == t.LastDriverNode() {
-			t.VolumeLimit = int(*limit.Count)
+			t.Places[object.Name][key] = object.Labels[key]
 		}
 	}
 }
 
+// allows reports whether a class's allowedTopologies admit a node.
 func allows(terms []corev1.TopologySelectorTerm, labels map[string]string) bool {
 	return len(terms) == 0 || slices.ContainsFunc(terms, func(term corev1.TopologySelectorTerm) bool {
 		return !slices.ContainsFunc(term.MatchLabelExpressions, func(wanted corev1.TopologySelectorLabelRequirement) bool {

@@ -41,16 +41,6 @@ func mentions(pod corev1.Pod, driver string) bool {
 		slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.HostPath != nil && strings.Contains(v.HostPath.Path, driver) })
 }
 
-// runs reports whether one of the pods has the sidecar, which stops at once unless the driver has told it of its capability.
-func runs(pods []corev1.Pod, sidecar string) bool {
-	return slices.ContainsFunc(pods, func(pod corev1.Pod) bool {
-		return slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool {
-			return strings.Contains(c.Image, sidecar) &&
-				slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return status.Name == c.Name && status.Ready })
-		})
-	})
-}
-
 func selectorsOf(pods []corev1.Pod) (sorted []driverconfig.Pods) {
 	found := map[string]driverconfig.Pods{}
 	for _, pod := range pods {

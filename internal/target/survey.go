@@ -12,8 +12,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/config/driverconfig"
 	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/kube/space"
+	"github.com/claimcheck/claimcheck/internal/node"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
@@ -24,8 +27,10 @@ type survey struct {
 	release string
 	version versions.Version
 	// description is nil unless claimcheck made the cluster.
-	description     *kube.Description
-	nodes           []corev1.Node
+	description *kube.Description
+	// usable are the nodes that take the specs' pods.
+	usable          []corev1.Node
+	all             node.List
 	classes         []storagev1.StorageClass
 	drivers         []storagev1.CSIDriver
 	csiNodes        []storagev1.CSINode
@@ -33,6 +38,9 @@ type survey struct {
 	hasSnapshotAPI  bool
 	// pods are all of the cluster's, if the user may list them.
 	pods []corev1.Pod
+	// Only a run asks for these.
+	forbidden []capability.Need
+	inReach   bool
 }
 
 type snapshotClass struct {
@@ -67,15 +75,19 @@ func takeSurvey(ctx context.Context, client *kube.Client, workload driverconfig.
 	if s.hasSnapshotAPI = snapshotsErr == nil; apierrors.IsNotFound(snapshotsErr) || apierrors.IsForbidden(snapshotsErr) {
 		snapshotsErr = nil
 	}
+	var nodes []corev1.Node
 	s.description, err = client.Description(ctx)
 	err = errors.Join(err, snapshotsErr,
-		list(ctx, client, "/api/v1/nodes", &s.nodes),
+		list(ctx, client, "/api/v1/nodes", &nodes),
 		list(ctx, client, storage+"v1/storageclasses", &s.classes),
 		list(ctx, client, storage+driversAPI+"/csidrivers", &s.drivers),
 		list(ctx, client, storage+"v1/csinodes", &s.csiNodes))
-	s.nodes = slices.DeleteFunc(s.nodes, func(node corev1.Node) bool {
-		return !kube.TakesPods(node, workload.Tolerations.Value...) || !labels.SelectorFromSet(workload.NodeSelector).Matches(labels.Set(node.Labels))
-	})
+	for _, object := range nodes {
+		usable := kube.TakesPods(object, workload.Tolerations.Value...) && labels.SelectorFromSet(workload.NodeSelector).Matches(labels.Set(object.Labels))
+		if s.all = append(s.all, node.Of(object, usable)); usable {
+			s.usable = append(s.usable, object)
+		}
+	}
 	// From the API server's cache, which is far cheaper in a large cluster.
 	if pods, err := client.CoreV1().Pods("").List(ctx, metav1.ListOptions{ResourceVersion: "0"}); err == nil {
 		s.pods = pods.Items
@@ -85,18 +97,18 @@ func takeSurvey(ctx context.Context, client *kube.Client, workload driverconfig.
 
 // registration lists the usable nodes on which a driver is registered, and its topology keys.
 func (s survey) registration(driver string) (nodes, topologyKeys []string) {
-	for _, node := range s.nodes {
-		if registered := s.driverOn(node.Name, driver); registered != nil {
-			nodes, topologyKeys = append(nodes, node.Name), registered.TopologyKeys
+	for _, object := range s.usable {
+		if registered := s.driverOn(object.Name, driver); registered != nil {
+			nodes, topologyKeys = append(nodes, object.Name), registered.TopologyKeys
 		}
 	}
 	return nodes, topologyKeys
 }
 
-func (s survey) driverOn(node, driver string) *storagev1.CSINodeDriver {
+func (s survey) driverOn(nodeName, driver string) *storagev1.CSINodeDriver {
 	for _, csiNode := range s.csiNodes {
 		for _, registered := range csiNode.Spec.Drivers {
-			if csiNode.Name == node && registered.Name == driver {
+			if csiNode.Name == nodeName && registered.Name == driver {
 				return &registered
 			}
 		}
@@ -107,6 +119,16 @@ func (s survey) driverOn(node, driver string) *storagev1.CSINodeDriver {
 func (s survey) csiDriver(name string) *storagev1.CSIDriver {
 	if i := slices.IndexFunc(s.drivers, func(driver storagev1.CSIDriver) bool { return driver.Name == name }); i >= 0 {
 		return &s.drivers[i]
+	}
+	return nil
+}
+
+// snapshotClass finds the one of that name, or with no name the driver's first.
+func (s survey) snapshotClass(name, driver string) *snapshotClass {
+	for _, class := range s.snapshotClasses {
+		if class.Name == name || name == "" && class.Driver == driver && space.Owner(&class) == "" {
+			return &class
+		}
 	}
 	return nil
 }

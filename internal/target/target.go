@@ -2,56 +2,52 @@
 package target
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 
+	"github.com/claimcheck/claimcheck/internal/capability"
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/node"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/spec/catalog"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
-// Target is all that a spec has to know before it starts. It holds no Secret's value.
+// Target is all that a spec has to know of its cluster and driver, as they were when they were last read. It holds no Secret's value.
 type Target struct {
-	Options
+	config.ForTarget
 	kube.Description
-	Version versions.Version
+	// Version is the API server's. Each node has its own.
+	Version      versions.Version
+	Nodes        node.List
+	Capabilities capability.Findings
 	// Class is what each spec's class is copied from.
 	Class storagev1.StorageClass
 	// ClassTried says that the class is known to give each claim new storage of its own, so that its copies may delete that.
 	ClassTried bool
-
-	// CSI is false for an in-tree or other provisioner.
-	CSI bool
-	// The capabilities, as stated in the config or else as assumed.
-	Attach, Expansion, NodeExpansion, Inspection    bool
-	Block, Snapshots, Clones, Topology, VolumeStats bool
-	OfflineExpansion                                bool
-	// Tried are the capabilities that nobody has claimed or denied. A spec that needs one finds out.
-	Tried []catalog.Need
+	// Disposable says that the cluster is removed after the run, with all that is in it.
+	Disposable bool
 	// SnapshotParameters are those of the driver's snapshot class.
 	SnapshotParameters map[string]string
 	// Places has the values of the driver's topology keys, for each usable node that it is registered on.
 	Places map[string]Place
-	// VolumeLimit is the driver's limit on the last of those nodes, or 0.
+	// VolumeLimit is the driver's limit on the Worker, or 0.
 	VolumeLimit int
-	// Denied are the needs for which the user lacks a permission.
-	Denied []catalog.Need
 	// VolumeNodes limits where the driver's volumes are used. It is empty if any node will do.
 	VolumeNodes []string
-	// SingleNode says that a volume stays on the node of its first use, and OneNode that only its pods' affinity can see to that.
-	SingleNode, OneNode bool
-
+	// OneNode says that a volume stays on the node of its first use, and that only its pods' affinity can see to that.
+	OneNode bool
 	// Pristine says that the cluster is claimcheck's, with an image from its version table.
 	Pristine bool
-	// NodeAccess says that the nodes are containers in this machine's engine.
-	NodeAccess bool
 	// Gated are the features that the cluster's profile switches on. Backported are those found in it against the version table.
 	Gated, Backported []versions.Feature
-	// Assumptions say in a line each what was worked out, and from what.
-	Assumptions []string
+	// Notes say in a line each what was worked out beside the capabilities, and from what.
+	Notes []string
 }
 
 // Has reports whether the cluster has the feature.
@@ -59,8 +55,30 @@ func (t Target) Has(feature versions.Feature) bool {
 	return t.Version.Has(feature) || slices.Contains(t.Gated, feature) || slices.Contains(t.Backported, feature)
 }
 
-// Tries reports whether a spec has to find out for itself.
-func (t Target) Tries(need catalog.Need) bool { return slices.Contains(t.Tried, need) }
+// Offers reports whether a spec can count on a capability.
+func (t Target) Offers(need capability.Need) bool { return t.Capabilities.Offers(need) }
+
+// Lacks says what the target lacks for a spec, and which setting would enable it. It is empty if the spec can run.
+func (t Target) Lacks(spec catalog.Spec) string {
+	var lacking []string
+	profile := spec.Profile(t.Version).Name
+	if spec.Gate != "" && !t.Has(spec.Gate) {
+		lacking = append(lacking, fmt.Sprintf("needs the feature gate %s; switch it on, as `claimcheck cluster up --profile %s` does", spec.Gate.Gate(), profile))
+	}
+	if spec.InProfile == profile && !spec.AnyProfile && t.Profile != profile {
+		lacking = append(lacking, fmt.Sprintf("needs a cluster with the reference driver and the profile %[1]s, as `claimcheck cluster up --profile %[1]s` makes", profile))
+	}
+	return strings.Join(append(lacking, t.Capabilities.Lacking(spec.Needs...)...), "\n")
+}
+
+// Assumptions say in a line each what was worked out, and from what.
+func (t Target) Assumptions() []string {
+	lines := slices.Clone(t.Notes)
+	for _, row := range capability.Claimable() {
+		lines = append(lines, fmt.Sprintf("%s: %s", row.Key, t.Capabilities[row.Key]))
+	}
+	return lines
+}
 
 // BindsLate reports whether a claim gets its volume only once a pod uses it.
 func (t Target) BindsLate() bool { return kube.BindsLate(&t.Class) }
@@ -80,7 +98,7 @@ func SecretParameters(use string) (name, namespace string) {
 
 // ExpandSecret is the node-expand secret that the driver needs. Its name is empty if there is none.
 func (t Target) ExpandSecret() corev1.SecretReference {
-	if configured := t.Config.ExpandSecret; configured.Name != "" && !t.Inspection {
+	if configured := t.Config.ExpandSecret; configured.Name != "" && !t.Offers(capability.BackendCheck) {
 		return corev1.SecretReference{Name: configured.Name, Namespace: configured.Namespace}
 	}
 	return t.classExpandSecret()

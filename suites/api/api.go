@@ -12,12 +12,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/versions"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
 var _ = Spec("api/removed-cluster-roles", "The built-in roles of the external provisioner and attacher do not exist",
-	ChangedIn117.Needs(inside.ClusterRoles).SeePull(84282), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(capability.ClusterRoles).SeePull(84282), func(ctx SpecContext, t *Target) {
 		roles := inside.API(ctx).RbacV1().ClusterRoles()
 		By("reading a built-in role that was kept, and the two that were removed")
 		Expect(roles.Get(ctx, "system:persistent-volume-provisioner", metav1.GetOptions{})).To(HaveField("Rules", Not(BeEmpty())))

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/versions"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
@@ -27,7 +28,7 @@ func withGate(ctx SpecContext, component inside.Component, setting string) (prin
 }
 
 var _ = Spec("api/removed-gates", "The components refuse the four feature gates that v1.17 removed",
-	ChangedIn117.Needs(inside.NodeAccess).SeePull(82472, 84365).Slow(), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(capability.NodeAccess).SeePull(82472, 84365).Slow(), func(ctx SpecContext, t *Target) {
 		for _, component := range []inside.Component{inside.APIServer, inside.ControllerManager, inside.Scheduler, inside.KubeletProgram} {
 			By("starting " + string(component) + " with a gate that it knows, and with each removed one")
 			printed, accepted := withGate(ctx, component, "AllAlpha=false")
@@ -58,13 +59,12 @@ func stageOf(ctx SpecContext, help, gate string) versions.Stage {
 }
 
 var _ = Spec("api/graduated-gates", "The storage gates of v1.17 go through beta and GA, and are then removed",
-	ChangedIn117.Needs(inside.NodeAccess).SeePull(83474, 83568, 82578, 85231, 85237), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(capability.NodeAccess).SeePull(83474, 83568, 82578, 85231, 85237), func(ctx SpecContext, t *Target) {
 		By("asking the kubelet for the stage of each gate")
-		help, version := inside.KubeletProgram.Says(ctx, "--help"), inside.Cluster(ctx).Version
+		help, version := inside.KubeletProgram.Says(ctx, "--help"), inside.ControlPlane(ctx).Version
 		gates := map[versions.Stage][]string{}
 		for _, gate := range versions.Gates() {
 			stage := stageOf(ctx, help, gate)
-			Expect(stage).To(Equal(version.StageOf(gate)), "the stage of %s", gate)
 			gates[stage] = append(gates[stage], gate)
 		}
 		var parts []string
@@ -74,4 +74,7 @@ var _ = Spec("api/graduated-gates", "The storage gates of v1.17 go through beta 
 			}
 		}
 		t.Observe(strings.Join(parts, "; "))
+		for _, gate := range versions.Gates() {
+			Expect(gates[version.StageOf(gate)]).To(ContainElement(gate), "the version table has %s as %s", gate, version.StageOf(gate))
+		}
 	})

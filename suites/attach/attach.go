@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
@@ -23,7 +24,7 @@ const detachTime = 30 * time.Second
 // controllerSays reads the controller manager's lines on a volume. Its retries hide a timeout from the API.
 func controllerSays(ctx SpecContext, handle string) func(context.Context) ([]string, error) {
 	GinkgoHelper()
-	pods, name := inside.API(ctx).CoreV1().Pods(metav1.NamespaceSystem), string(inside.ControllerManager)+"-"+string(inside.ControlPlane(ctx))
+	pods, name := inside.API(ctx).CoreV1().Pods(metav1.NamespaceSystem), string(inside.ControllerManager)+"-"+inside.ControlPlane(ctx).Name
 	return func(ctx context.Context) ([]string, error) {
 		log, err := pods.GetLogs(name, &corev1.PodLogOptions{}).DoRaw(ctx)
 		return slices.DeleteFunc(strings.Split(string(log), "\n"), func(line string) bool { return !strings.Contains(line, handle) }), err
@@ -31,7 +32,7 @@ func controllerSays(ctx SpecContext, handle string) func(context.Context) ([]str
 }
 
 var _ = Spec("attach/slow-detach", "A detach that takes 30 s completes without the controller timing out",
-	ChangedIn117.Needs(Attachment, inside.ReferenceDriver).SeePull(84321).Slow(), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(Attachment, capability.Delays, capability.Calls, capability.Backend).SeePull(84321).Slow(), func(ctx SpecContext, t *Target) {
 		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{}), resource.MustParse("1Gi"))
 		pod := t.RunPod(ctx, claim)
 		volume := claim.Volume(ctx)

@@ -9,13 +9,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 )
 
 var size = resource.MustParse("1Gi")
 
 // inUse is a provisioned volume with policy Delete, to which a running pod has written.
 type inUse struct {
-	secret *Secret
 	claim  *Claim
 	volume *Volume
 	pod    *Pod
@@ -24,14 +24,17 @@ type inUse struct {
 
 func startUsing(ctx SpecContext, t *Target) inUse {
 	GinkgoHelper()
-	By("writing to a volume with policy Delete")
-	var u inUse
 	var class ClassOptions
 	// Another driver keeps its own stage secret, and may not know the option.
-	if t.Offers(Inspection) {
-		u.secret = t.Secret(ctx)
-		class = ClassOptions{StageSecret: u.secret, MountOptions: []string{"discard"}}
+	if t.Offers(capability.ReferenceDriver) {
+		class = ClassOptions{StageSecret: t.Secret(ctx), MountOptions: []string{"discard"}}
 	}
+	return startWith(ctx, t, class)
+}
+
+func startWith(ctx SpecContext, t *Target, class ClassOptions) (u inUse) {
+	GinkgoHelper()
+	By("writing to a volume with policy Delete")
 	u.claim = t.Claim(ctx, t.Class(ctx, class), t.Size(size))
 	u.pod = t.RunPod(ctx, u.claim)
 	u.volume = u.claim.Volume(ctx)
@@ -68,11 +71,12 @@ func (u inUse) misbind(ctx SpecContext) *Claim {
 }
 
 var _ = Spec("binding/stage-secret-and-options", "The stage secret and the mount options reach the driver, and the volume is attached",
-	Core.Needs(Attachment, Inspection), func(ctx SpecContext, t *Target) {
-		u := startUsing(ctx, t)
+	Core.Needs(Attachment, capability.Calls, capability.Backend), func(ctx SpecContext, t *Target) {
+		secret := t.Secret(ctx)
+		u := startWith(ctx, t, ClassOptions{StageSecret: secret, MountOptions: []string{"discard"}})
 
 		By("reading the driver's calls, the pod's mount and the attachment")
-		Expect(Now(ctx, u.volume.Backend().Calls)).To(PassSecretOnlyTo("NodeStageVolume", u.secret))
+		Expect(Now(ctx, u.volume.Backend().Calls)).To(PassSecretOnlyTo("NodeStageVolume", secret))
 		Expect(u.pod.Mount(ctx).Options).To(ContainElement("discard"))
 		Expect(Now(ctx, u.volume.Attachments)).To(BeAttachedTo(u.pod.Node))
 		Expect(Now(ctx, u.volume.Backend().Get).AttachedTo).To(ConsistOf(u.pod.Node))

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/versions"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
@@ -18,7 +19,7 @@ import (
 const newestDefaultClass = Feature(versions.NewestDefaultClass)
 
 var _ = Spec("binding/two-default-classes", "Of two default classes, a claim gets the newest",
-	InTheField.Needs(inside.ReferenceDriver, ClusterWide).Follows(newestDefaultClass).SeePull(110559), func(ctx SpecContext, t *Target) {
+	InTheField.Needs(capability.OwnCluster, ClusterWide).Follows(newestDefaultClass).SeePull(110559), func(ctx SpecContext, t *Target) {
 		claims := inside.API(ctx).CoreV1().PersistentVolumeClaims(t.Namespace())
 		classless := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: "classless"}, Spec: Now(ctx, t.IdleClaim(ctx).Get).Spec}
 		classless.Spec.StorageClassName = nil

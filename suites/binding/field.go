@@ -77,8 +77,8 @@ var _ = Spec("binding/terminating-claim-kubelet-restart", "A kubelet restart lea
 		By("running two pods on a node, and deleting the claim of one")
 		node, class := inside.Worker(ctx), inside.ClassForPinnedPods(ctx, t)
 		claim, controlClaim := t.Claim(ctx, class, t.Size(size)), t.Claim(ctx, class, t.Size(size))
-		control := t.StartPod(ctx, PodOptions{Node: string(node), Claim: controlClaim})
-		pod := t.RunPodOn(ctx, string(node), claim)
+		control := t.StartPod(ctx, PodOptions{Node: node.Name, Claim: controlClaim})
+		pod := t.RunPodOn(ctx, node.Name, claim)
 		control.AwaitRunning(ctx)
 		data, controlVolume := pod.WriteRandom(ctx), controlClaim.Volume(ctx)
 		// On the node, since a container keeps a mount of its own.
@@ -92,12 +92,13 @@ var _ = Spec("binding/terminating-claim-kubelet-restart", "A kubelet restart lea
 		Await(ctx, controlVolume.Attachments).Should(BeEmpty())
 
 		unmounted := len(Now(ctx, mounts)) == 0
-		if t.Judge(terminatingClaimUnmount, unmounted); unmounted {
+		if unmounted {
 			t.Observe("the restarted kubelet unmounts the volume from under the running pod")
-			return
+		} else {
+			Expect(pod.Read(ctx)).To(Equal(data))
+			t.Observe("the volume stays mounted")
 		}
-		Expect(pod.Read(ctx)).To(Equal(data))
-		t.Observe("the volume stays mounted")
+		t.Judge(terminatingClaimUnmount, unmounted)
 	})
 
 var _ = Spec("binding/misbound-new-volume", "A claim created again from its original manifest gets a new, empty volume, and can be given back the old one",

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/versions"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
@@ -43,7 +44,7 @@ var _ = Spec("block/raw-device", "A Block claim appears at its devicePath, and i
 const privilegedDevices = Issue(versions.PrivilegedDevices)
 
 var _ = Spec("block/privileged-device", "A privileged container gets its volumeDevices",
-	ChangedIn117.Needs(BlockVolumes, MultiPod, ClusterWide).Meets(privilegedDevices), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(BlockVolumes, capability.MultiPod, ClusterWide).Meets(privilegedDevices), func(ctx SpecContext, t *Target) {
 		By("writing to a raw device in an unprivileged pod")
 		claim := blockClaim(ctx, t)
 		plain := t.RunPod(ctx, claim)
@@ -52,17 +53,17 @@ var _ = Spec("block/privileged-device", "A privileged container gets its volumeD
 		By("looking for it in a privileged one")
 		pod := t.RunPodWith(ctx, PodOptions{Claim: claim, Node: plain.Node, Privileged: true})
 		found := pod.HasDevice(ctx)
-		t.Judge(privilegedDevices, !found)
-		if !found {
+		if found {
+			Expect(pod.Read(ctx)).To(Equal(data))
+			t.Observe("a privileged container has its raw device")
+		} else {
 			t.Observe("a privileged container lacks its raw device")
-			return
 		}
-		Expect(pod.Read(ctx)).To(Equal(data))
-		t.Observe("a privileged container has its raw device")
+		t.Judge(privilegedDevices, !found)
 	})
 
 var _ = Spec("block/paths-per-pod", "A block volume is staged once, and published once for each pod",
-	ChangedIn117.Needs(BlockVolumes, inside.ReferenceDriver).SeePull(74026), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(BlockVolumes, capability.MultiPod, capability.Calls).SeePull(74026), func(ctx SpecContext, t *Target) {
 		By("sharing a raw device between two pods on one node")
 		claim := blockClaim(ctx, t)
 		first := t.RunPod(ctx, claim)
@@ -79,7 +80,7 @@ var _ = Spec("block/paths-per-pod", "A block volume is staged once, and publishe
 		first.Delete(ctx)
 		Await(ctx, inside.Calls(volume, "NodeUnpublishVolume")).Should(HaveEach(ownPath(first)))
 		if t.SeesNodes() {
-			published := inside.Node(first.Node).DeviceEntries("/publish/" + volume.Name)
+			published := inside.NodeOf(ctx, first).DeviceEntries("/publish/" + volume.Name)
 			Await(ctx, published).Should(ConsistOf(HaveSuffix(string(second.UID))), "only the second pod's device should be left on the node")
 		}
 		Expect(second.Read(ctx)).To(Equal(data))
@@ -88,10 +89,10 @@ var _ = Spec("block/paths-per-pod", "A block volume is staged once, and publishe
 	})
 
 var _ = Spec("block/cleanup-after-kubelet-restart", "A block volume whose pod was deleted while the kubelet was down is unpublished and unstaged",
-	ChangedIn117.Needs(BlockVolumes, inside.ReferenceDriver).Disruptive().SeePull(83451), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(BlockVolumes, capability.Calls, capability.Backend).Disruptive().SeePull(83451), func(ctx SpecContext, t *Target) {
 		By("using a raw device")
 		claim, node := blockClaim(ctx, t), inside.Worker(ctx)
-		pod := t.RunPodOn(ctx, string(node), claim)
+		pod := t.RunPodOn(ctx, node.Name, claim)
 		pod.WriteRandom(ctx)
 		volume := claim.Volume(ctx)
 		traces := []func(context.Context) ([]string, error){

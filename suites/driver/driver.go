@@ -14,6 +14,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/driver/inspect"
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
@@ -21,9 +22,9 @@ import (
 var size = resource.MustParse("1Gi")
 
 var _ = Spec("driver/data-survives-restage", "Data survives a full unstage and a move to another node",
-	InTheField.Needs(inside.MovableVolumes).Slow(), func(ctx SpecContext, t *Target) {
+	InTheField.Needs(capability.MovableVolumes).Slow(), func(ctx SpecContext, t *Target) {
 		nodes := inside.Cluster(ctx).NodesSharingVolumes()
-		reference := t.Offers(inside.ReferenceDriver)
+		reference := t.Offers(capability.ReferenceDriver)
 		claim := t.Claim(ctx, inside.ClassForPinnedPods(ctx, t, func(class *storagev1.StorageClass) {
 			// The other specs have its default filesystem.
 			if reference {
@@ -57,7 +58,7 @@ var _ = Spec("driver/data-survives-restage", "Data survives a full unstage and a
 	})
 
 var _ = Spec("driver/retried-create", "A CreateVolume that timed out and was retried leaves one backend volume",
-	InTheField.Needs(inside.ReferenceDriver).Slow(), func(ctx SpecContext, t *Target) {
+	InTheField.Needs(capability.Delays, capability.Backend).Slow(), func(ctx SpecContext, t *Target) {
 		By("provisioning, with the first answer held back past the provisioner's timeout")
 		// A claim that waits for its pod has a name before it has a call.
 		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{Change: func(class *storagev1.StorageClass) {
@@ -85,11 +86,11 @@ var _ = Spec("driver/retried-create", "A CreateVolume that timed out and was ret
 	})
 
 var _ = Spec("driver/read-only", "A read-only publish is read-only on the node, not only in the container",
-	InTheField.Needs(CSIDriver, MultiPod, inside.NodeAccess), func(ctx SpecContext, t *Target) {
+	InTheField.Needs(CSIDriver, capability.MultiPod, capability.NodeAccess), func(ctx SpecContext, t *Target) {
 		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{}), t.Size(size))
 		writeOnNode := func(pod *Pod) error {
 			published := path.Join(inside.KubeletDir, "pods", string(pod.UID), "volumes/kubernetes.io~csi", claim.Volume(ctx).Name, "mount")
-			_, err := inside.Node(pod.Node).Try(ctx, `mountpoint --quiet "$1"; touch "$1/from-node"`, published)
+			_, err := inside.NodeOf(ctx, pod).Try(ctx, `mountpoint --quiet "$1"; touch "$1/from-node"`, published)
 			return err
 		}
 		By("writing through a read-write publish, in the pod and on the node")
@@ -101,8 +102,9 @@ var _ = Spec("driver/read-only", "A read-only publish is read-only on the node, 
 		writer := pod
 		pod = t.RunPodWith(ctx, PodOptions{Claim: claim, Node: writer.Node, ReadOnly: true})
 		Expect(pod.Read(ctx)).To(Equal(data))
-		Expect(pod.Shell(ctx, `touch from-pod 2>&1 || true`)).To(ContainSubstring("Read-only file system"))
-		refusal := writeOnNode(pod)
+		_, refusal := pod.TryShell(ctx, `touch from-pod`)
+		Expect(refusal).To(MatchError(ContainSubstring("Read-only file system")))
+		refusal = writeOnNode(pod)
 		if refusal == nil {
 			Fail("CSI's NodePublishVolume has to honour readonly, so the publish should be read-only on the node, and the node can write through it.\n" +
 				"Only the container runtime protects the volume. A remount as read-only in the driver's container does not reach the node; bind a mount that is read-only already.")
@@ -123,7 +125,7 @@ var _ = Spec("driver/clone", "A claim cloned from another has its data, and is i
 		inside.Leave(ctx, t, pod, volume)
 		cloneSize := volume.Capacity
 		// CSI lets a driver refuse a larger clone.
-		if t.Offers(inside.ReferenceDriver) {
+		if t.Offers(capability.ReferenceDriver) {
 			cloneSize = *resource.NewQuantity(2*cloneSize.Value(), resource.BinarySI)
 		}
 		clone := t.RunPodOn(ctx, pod.Node, t.ClaimWith(ctx, class, cloneSize, ClaimOptions{CloneOf: source}))

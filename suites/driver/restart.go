@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/kube/space"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
@@ -53,7 +54,7 @@ func killDriver(ctx SpecContext) {
 }
 
 var _ = Spec("driver/survives-restart", "After the driver's pods are killed, running pods keep their data, and mount, expand and delete work",
-	InTheField.Needs(CSIDriver, inside.DriverPods).Disruptive(), func(ctx SpecContext, t *Target) {
+	InTheField.Needs(CSIDriver, capability.DriverPods).Disruptive(), func(ctx SpecContext, t *Target) {
 		By("writing to two volumes, and leaving one in use")
 		class, start := t.Class(ctx, ClassOptions{UsualExpandSecret: true}), t.SizeWithRoom(size)
 		used, idle := t.Claim(ctx, class, start), t.Claim(ctx, class, start)

@@ -8,12 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 )
 
 var usual = ClassOptions{UsualExpandSecret: true}
 
 var _ = Spec("expansion/offline", "A claim grown while unused waits for the next pod, which sees the new size",
-	InTheField.Needs(OfflineExpansion, GrowthInThisVersion), func(ctx SpecContext, t *Target) {
+	InTheField.Needs(capability.OfflineExpansion, GrowthInThisVersion), func(ctx SpecContext, t *Target) {
 		g := startWithData(ctx, t, usual)
 		By("stopping the pod")
 		g.pod.Delete(ctx)

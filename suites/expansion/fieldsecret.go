@@ -6,14 +6,14 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/target"
-	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
 var needsSecret = InTheField.Needs(Expansion, NodeExpansion).Follows(NodeExpandSecret).See(secretProposal)
 
 var _ = Spec("expansion/luks-block", "A raw LUKS device grows online with its passphrase, and not without",
-	needsSecret.Needs(BlockVolumes, Inspection).Slow(), func(ctx SpecContext, t *Target) {
+	needsSecret.Needs(BlockVolumes, capability.Encryption, capability.Backend).Slow(), func(ctx SpecContext, t *Target) {
 		passphrase := t.Secret(ctx)
 		secret := passphrase.WithWrongPassword(ctx)
 		g := startUsing(ctx, t, t.Class(ctx, ClassOptions{Encrypted: true, StageSecret: passphrase, ExpandSecret: secret}), ClaimOptions{Block: true})
@@ -35,7 +35,7 @@ var _ = Spec("expansion/luks-block", "A raw LUKS device grows online with its pa
 	})
 
 var _ = Spec("expansion/secret-per-claim", "${pvc.name} and ${pvc.namespace} in the class give each claim its own Secret",
-	needsSecret.Needs(Inspection).Slow(), func(ctx SpecContext, t *Target) {
+	needsSecret.Needs(capability.Calls).Slow(), func(ctx SpecContext, t *Target) {
 		class := t.Class(ctx, ClassOptions{Change: func(class *storagev1.StorageClass) {
 			name, namespace := target.SecretParameters("node-expand")
 			class.Parameters[name], class.Parameters[namespace] = "for-${pvc.name}", "${pvc.namespace}"
@@ -60,11 +60,11 @@ var _ = Spec("expansion/secret-per-claim", "${pvc.name} and ${pvc.namespace} in 
 	})
 
 var _ = Spec("expansion/secret-stays-secret", "After a failed and a good resize, the password is in no event and no log",
-	needsSecret.Needs(CheckedExpandSecret, inside.DriverPods).Slow(), func(ctx SpecContext, t *Target) {
+	needsSecret.Needs(CheckedExpandSecret, capability.DriverPods).Slow(), func(ctx SpecContext, t *Target) {
 		login := t.ExpandSecret(ctx).Create(ctx)
 		secret := login.WithWrongPassword(ctx)
 		class := ClassOptions{GrowsOnlyWith: login, ExpandSecret: secret}
-		if t.Offers(Inspection) {
+		if t.Offers(capability.ReferenceDriver) {
 			class.Change = func(class *storagev1.StorageClass) {
 				for _, use := range []string{"controller-publish", "controller-expand", "node-stage", "node-publish"} {
 					name, namespace := target.SecretParameters(use)

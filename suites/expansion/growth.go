@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
@@ -185,7 +186,7 @@ func (g *growth) isFinal(ctx SpecContext) bool {
 // expectDriverRefuses knows the words of the reference driver alone.
 func (g *growth) expectDriverRefuses(ctx SpecContext, saying string) {
 	GinkgoHelper()
-	if !g.t.Offers(Inspection) {
+	if !g.t.Offers(capability.ReferenceDriver) {
 		saying = "rpc error"
 	}
 	g.expectRefused(ctx, saying)
@@ -201,7 +202,7 @@ func (g *growth) expectSecretDropped(ctx SpecContext) {
 // expectCalls adds to what a spec has shown by other means, where the driver keeps a record.
 func (g *growth) expectCalls(ctx SpecContext, matcher OmegaMatcher) {
 	GinkgoHelper()
-	if g.t.Offers(Inspection) {
+	if g.t.Offers(capability.Calls) {
 		Expect(Now(ctx, g.backend.Calls)).To(matcher)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 )
 
 const secretProposal = "https://github.com/kubernetes/enhancements/issues/3107"
@@ -27,7 +28,7 @@ var _ = Spec("expansion/secret-ref-on-volume", "The class's node-expand secret i
 	})
 
 var _ = Spec("expansion/secret-reaches-driver", "NodeExpandVolume receives the secret, and no other call does",
-	Core.Needs(Expansion, NodeExpansion, Inspection).Follows(NodeExpandSecret).See(secretProposal), func(ctx SpecContext, t *Target) {
+	Core.Needs(Expansion, NodeExpansion, capability.Calls).Follows(NodeExpandSecret).See(secretProposal), func(ctx SpecContext, t *Target) {
 		secret := t.Secret(ctx)
 		g := startWithData(ctx, t, ClassOptions{ExpandSecret: secret})
 		g.resize(ctx)
@@ -44,7 +45,7 @@ var _ = Spec("expansion/secret-reaches-driver", "NodeExpandVolume receives the s
 	})
 
 var _ = Spec("expansion/secret-behind-gate", "With CSINodeExpandSecret switched on, the secret reaches the driver",
-	Core.Needs(Expansion, NodeExpansion, Inspection).BehindGate(NodeExpandSecret).See(secretProposal), func(ctx SpecContext, t *Target) {
+	Core.Needs(Expansion, NodeExpansion, capability.Calls).BehindGate(NodeExpandSecret).See(secretProposal), func(ctx SpecContext, t *Target) {
 		secret := t.Secret(ctx)
 		g := startWithData(ctx, t, ClassOptions{ExpandSecret: secret})
 		g.resize(ctx)

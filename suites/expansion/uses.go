@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 )
 
 // The two things that real drivers need the secret for: opening an encrypted device, and asking their backend.
@@ -14,7 +15,7 @@ import (
 const luksMagic = "LUKS\xba\xbe"
 
 var _ = Spec("expansion/luks-filesystem", "A LUKS volume grows online with its passphrase, and not without",
-	Core.Needs(Expansion, NodeExpansion, Inspection).Follows(NodeExpandSecret).See(secretProposal).Slow(), func(ctx SpecContext, t *Target) {
+	Core.Needs(Expansion, NodeExpansion, capability.Encryption, capability.Backend).Follows(NodeExpandSecret).See(secretProposal).Slow(), func(ctx SpecContext, t *Target) {
 		passphrase := t.Secret(ctx)
 		secret := passphrase
 		if t.Has(NodeExpandSecret) {
@@ -48,7 +49,7 @@ var _ = Spec("expansion/luks-filesystem", "A LUKS volume grows online with its p
 	})
 
 var _ = Spec("expansion/backend-check", "The driver asks its backend for the true size with the secret, and grows only once it agrees",
-	Core.Needs(Expansion, NodeExpansion, Inspection).Follows(NodeExpandSecret).See(secretProposal).Slow(), func(ctx SpecContext, t *Target) {
+	Core.Needs(Expansion, NodeExpansion, capability.BackendCheck, capability.Backend, capability.Calls).Follows(NodeExpandSecret).See(secretProposal).Slow(), func(ctx SpecContext, t *Target) {
 		login := t.Secret(ctx)
 		g := startWithData(ctx, t, ClassOptions{GrowsOnlyWith: login, ExpandSecret: login})
 		letGrow := g.backend.HoldGrowth(ctx)

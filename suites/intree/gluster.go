@@ -10,6 +10,7 @@ import (
 
 	. "github.com/claimcheck/claimcheck/fixtures"
 	"github.com/claimcheck/claimcheck/internal/agent/standin"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/versions"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
@@ -20,7 +21,7 @@ const (
 )
 
 var _ = Spec("intree/gluster-endpoint-ip", "Gluster provisioning fails when Heketi names a node by something that is no IP address",
-	ChangedIn117.Needs(inside.NodeAccess).Follows(glusterPlugin).SeePull(83104), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(capability.NodeAccess).Follows(glusterPlugin).SeePull(83104), func(ctx SpecContext, t *Target) {
 		By("running a stand-in for Heketi")
 		heketi := inside.RunStandIn(ctx, t, PodOptions{}, "heketi", heketiPort)
 		url := "http://" + Now(ctx, heketi.Get).Status.PodIP + heketiPort

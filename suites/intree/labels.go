@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/target"
 	"github.com/claimcheck/claimcheck/internal/versions"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
@@ -19,7 +20,7 @@ import (
 const labelAdmission = Feature(versions.VolumeLabelAdmission)
 
 var _ = Spec("intree/volume-labels-kept", "PersistentVolumeLabel trusts the zone labels of a provisioned volume, and derives its node affinity",
-	ChangedIn117.Needs(inside.NodeAccess).InProfile("admission").Follows(labelAdmission).SeePull(82830), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(capability.NodeAccess).InProfile("admission").Follows(labelAdmission).SeePull(82830), func(ctx SpecContext, t *Target) {
 		place := target.Place{corev1.LabelFailureDomainBetaZone: "zone-x", corev1.LabelFailureDomainBetaRegion: "region-x"}
 		// On a host path, since the plugin would ask a cloud about a cloud's volume.
 		admit := func(annotations map[string]string) *corev1.PersistentVolume {

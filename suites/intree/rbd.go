@@ -14,6 +14,7 @@ import (
 
 	. "github.com/claimcheck/claimcheck/fixtures"
 	"github.com/claimcheck/claimcheck/internal/agent/standin"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/versions"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
@@ -49,7 +50,7 @@ func expectKeyFrom(secret *Secret, calls string) {
 }
 
 var _ = Spec("intree/rbd-ignores-keyring", "The rbd plugin takes its key from the Secret, whatever keyrings lie in /etc/ceph",
-	ChangedIn117.Needs(inside.NodeAccess, ClusterWide).Follows(rbdPlugin).SeePull(75588), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(capability.NodeAccess, ClusterWide).Follows(rbdPlugin).SeePull(75588), func(ctx SpecContext, t *Target) {
 		By("putting a keyring and a recording rbd on a node, and mounting an rbd volume there")
 		worker, secret := inside.Worker(ctx), t.KeySecret(ctx, rbdName, "key")
 		kubeletCalls := plantRBD(ctx, t, worker, "")
@@ -61,7 +62,7 @@ var _ = Spec("intree/rbd-ignores-keyring", "The rbd plugin takes its key from th
 			volume.Spec.StorageClassName = class
 			volume.Spec.RBD = &corev1.RBDPersistentVolumeSource{CephMonitors: []string{"absent.claimcheck.invalid"}, RBDImage: "image", SecretRef: &secret.SecretReference}
 		}).ClaimByName(ctx)
-		pod := t.StartPod(ctx, PodOptions{Claim: claim, Node: string(worker)})
+		pod := t.StartPod(ctx, PodOptions{Claim: claim, Node: worker.Name})
 		// Some kubelets stop a pod only once they have given up waiting for its volume, which takes two minutes.
 		DeferCleanup(pod.ForceDelete, NodeTimeout(inside.Cluster(ctx).Scale.Of(time.Minute)))
 

@@ -8,15 +8,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/versions"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
 // It fills a node, so it runs alone, and best where the limit is low.
 var _ = Spec("limits/node-volume-limit", "A pod that would pass the driver's limit in CSINode waits until another leaves",
-	ChangedIn117.Needs(inside.VolumeLimit, ClusterWide).Alone().BestInProfile("migration").SeePull(83568), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(capability.VolumeLimit, ClusterWide).Alone().BestInProfile("migration").SeePull(83568), func(ctx SpecContext, t *Target) {
 		cluster := inside.Cluster(ctx)
-		node, class := cluster.LastDriverNode(), inside.ClassForPinnedPods(ctx, t)
+		node, class := cluster.Worker().Name, inside.ClassForPinnedPods(ctx, t)
 		if profile, _ := versions.ProfileNamed(cluster.Profile); profile.VolumeLimit > 0 {
 			Expect(cluster.VolumeLimit).To(Equal(profile.VolumeLimit), "CSINode should show the limit that the driver was installed with")
 		}

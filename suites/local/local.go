@@ -30,11 +30,11 @@ func startUsing(ctx SpecContext, t *Target, node inside.Node, path string, mode 
 	u := inUse{node: node, volume: t.HandMadeVolume(ctx, func(volume *corev1.PersistentVolume) {
 		volume.Spec.Local, volume.Spec.VolumeMode = &corev1.LocalVolumeSource{Path: path}, &mode
 		volume.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{string(node)}}}}}}}
+			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{node.Name}}}}}}}
 	})}
 	u.claim = u.volume.Claim(ctx)
 	u.pod = t.RunPod(ctx, u.claim)
-	Expect(u.pod.Node).To(BeEquivalentTo(node))
+	Expect(u.pod.Node).To(Equal(node.Name))
 	u.data = u.pod.WriteRandom(ctx)
 	return u
 }

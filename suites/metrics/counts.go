@@ -6,17 +6,18 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/kube/metrics"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
 // These count whole nodes, so they run alone, and only where no one else uses the cluster.
-var countsANode = ChangedIn117.Needs(CSIDriver, inside.NodeAccess).Alone()
+var countsANode = ChangedIn117.Needs(CSIDriver, capability.NodeAccess).Alone()
 
 var _ = Spec("metrics/kubelet-managers", "The kubelet's series for logs, plugins and volumes are ALPHA, and count what exists",
 	countsANode.Needs(ClusterWide).SeePull(84907), func(ctx SpecContext, t *Target) {
 		const logs, plugins, volumes = "kubelet_container_log_filesystem_used_bytes", "plugin_manager_total_plugins", "volume_manager_total_volumes"
-		worker, label := string(inside.Worker(ctx)), "plugin_name="+csiPlugin(ctx)
+		worker, label := inside.Worker(ctx).Name, "plugin_name="+csiPlugin(ctx)
 		node := kubelet(ctx, worker)
 		inUse := func(page metrics.Page) states { return statesOf(page, volumes, label) }
 		before := baseline(ctx, node, inUse, Satisfy(states.settled))
@@ -51,7 +52,7 @@ var _ = Spec("metrics/attach-detach", "The attach and detach controller's series
 			InUse int64
 			Total states
 		}
-		controller, worker, plugin := controllerManager(ctx), string(inside.Worker(ctx)), csiPlugin(ctx)
+		controller, worker, plugin := controllerManager(ctx), inside.Worker(ctx).Name, csiPlugin(ctx)
 		read := func(page metrics.Page) counts {
 			return counts{page.Sum(inUse, "node="+worker, "volume_plugin="+plugin), statesOf(page, total, "plugin_name="+plugin)}
 		}
@@ -68,7 +69,7 @@ var _ = Spec("metrics/attach-detach", "The attach and detach controller's series
 	})
 
 var _ = Spec("metrics/pv-collector", "The four pv_collector series are ALPHA, and count bound and unbound volumes and claims",
-	ChangedIn117.Needs(inside.NodeAccess).SeePull(84896), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(capability.NodeAccess).SeePull(84896), func(ctx SpecContext, t *Target) {
 		const boundVolumes, unboundVolumes = "pv_collector_bound_pv_count", "pv_collector_unbound_pv_count"
 		const boundClaims, unboundClaims = "pv_collector_bound_pvc_count", "pv_collector_unbound_pvc_count"
 		type counts struct{ BoundVolumes, UnboundVolumes, BoundClaims, UnboundClaims int64 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/kube/metrics"
 	"github.com/claimcheck/claimcheck/internal/versions"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
@@ -54,7 +55,7 @@ func resemble(u usage, inodes bool) OmegaMatcher {
 }
 
 var _ = Spec("metrics/kubelet-volume-stats", "The six kubelet_volume_stats series are ALPHA, and follow what the pod writes",
-	ChangedIn117.Needs(inside.VolumeStats, inside.KubeletMetrics).SeePull(84907).Meets(missingVolumeStats).Slow(), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(capability.VolumeStats, capability.KubeletMetrics).SeePull(84907).Meets(missingVolumeStats).Slow(), func(ctx SpecContext, t *Target) {
 		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{}), t.Size(resource.MustParse("1Gi")))
 		pod := t.RunPod(ctx, claim)
 		if !pod.HasQuota(ctx, claim.Volume(ctx).Capacity) {
@@ -72,18 +73,20 @@ var _ = Spec("metrics/kubelet-volume-stats", "The six kubelet_volume_stats serie
 		began := time.Now()
 		Await(ctx, func(ctx context.Context) (bool, error) {
 			text, err := summary(ctx)
-			if err == nil && !measured.MatchString(text) && t.Tries(inside.VolumeStats) && time.Since(began) > patience*9/10 {
-				t.Lacks(inside.VolumeStats, "the kubelet got no figures for the volume")
+			if err == nil && !measured.MatchString(text) && t.Tries(capability.VolumeStats) && time.Since(began) > patience*9/10 {
+				t.Lacks(capability.VolumeStats, "the kubelet got no figures for the volume")
 			}
 			return measured.MatchString(text), err
 		}).WithPolling(scrapeEvery).WithTimeout(patience).Should(BeTrue(), "the kubelet's summary should have the claim")
 		missing := !Now(ctx, node.page).Has(statsPrefix + statsNames[0])
-		if t.Judge(missingVolumeStats, missing); missing {
+		if missing {
 			t.Observe("the kubelet measures the volume, and serves none of its six series")
+		}
+		if t.Judge(missingVolumeStats, missing); missing {
 			return
 		}
 		// CSI lets a driver report bytes alone.
-		inodes := t.Offers(inside.ReferenceDriver) || baseline(ctx, node, reported, HaveField("Capacity", Not(BeZero()))).Inodes > 0
+		inodes := t.Offers(capability.ReferenceDriver) || baseline(ctx, node, reported, HaveField("Capacity", Not(BeZero()))).Inodes > 0
 		if !inodes {
 			t.Remark("the driver reports no inodes, so only the bytes were compared")
 		}

@@ -18,12 +18,13 @@ import (
 
 	"github.com/claimcheck/claimcheck/driver"
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/target"
 	"github.com/claimcheck/claimcheck/internal/versions"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
-var migrates = ChangedIn117.Needs(inside.ReferenceDriver, inside.NodeAccess).InProfile("migration")
+var migrates = ChangedIn117.Needs(capability.Calls, capability.Backend, capability.NodeAccess).InProfile("migration")
 
 const fsType = "xfs"
 

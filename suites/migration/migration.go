@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
@@ -87,7 +88,7 @@ var _ = Spec("migration/inline-read-only", "A read-only inline GCE disk is attac
 	})
 
 var _ = Spec("migration/topology", "A volume with only an in-tree zone label is used in that zone, on nodes that have only the CSI key",
-	migrates.Needs(inside.Topology).SeePull(83394), func(ctx SpecContext, t *Target) {
+	migrates.Needs(capability.Topology).SeePull(83394), func(ctx SpecContext, t *Target) {
 		gce.awaitMigrated(ctx, t)
 		nodes := inside.Cluster(ctx).NodesApart()
 		home, err := inside.API(ctx).CoreV1().Nodes().Get(ctx, nodes[1], metav1.GetOptions{})

@@ -10,11 +10,12 @@ import (
 
 	. "github.com/claimcheck/claimcheck/fixtures"
 	"github.com/claimcheck/claimcheck/internal/agent/standin"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/versions"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
-var registers = ChangedIn117.Needs(inside.NodeAccess, ClusterWide)
+var registers = ChangedIn117.Needs(capability.NodeAccess, ClusterWide)
 
 var _ = Spec("plugins/registry-directory", "The kubelet calls a socket under plugins_registry, and not one under plugins",
 	registers.SeePull(84533), func(ctx SpecContext, t *Target) {
@@ -43,7 +44,7 @@ var _ = Spec("plugins/csi-v0-refused", "A plugin that offers only CSI 0.3 is tol
 const nodeExpandPaths = Feature(versions.NodeExpandPaths)
 
 var _ = Spec("plugins/csi-1-2", "A CSI 1.2 plugin registers, and NodeExpandVolume carries the fields that 1.2 added",
-	registers.Needs(inside.ReferenceDriver, Expansion).Follows(nodeExpandPaths).SeePull(84832), func(ctx SpecContext, t *Target) {
+	registers.Needs(Expansion, NodeExpansion, capability.Calls).Follows(nodeExpandPaths).SeePull(84832), func(ctx SpecContext, t *Target) {
 		By("offering CSI 1.2")
 		inside.RunPlugin(ctx, t, "plugin", inside.RegistryDir, "1.2.0").AwaitRegistered(ctx)
 

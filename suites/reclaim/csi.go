@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
@@ -24,7 +25,7 @@ var _ = Spec("reclaim/csi-delete", "With policy Delete, a provisioned volume goe
 		marker := "marker-" + rand.Text()
 		pod.WriteText(ctx, "marker", marker)
 		volume.ExpectKept(ctx)
-		if t.Offers(Inspection) {
+		if t.Offers(capability.Backend) {
 			Expect(volume.Backend().Holds(ctx, marker)).To(BeTrue(), "the backend should hold what the pod wrote")
 		}
 
@@ -77,8 +78,8 @@ var _ = Spec("reclaim/csi-static-delete", "A hand-made CSI volume with policy De
 
 		last := Now(ctx, volume.Get)
 		Expect(last).To(Or(HavePhase(corev1.VolumeReleased), HavePhase(corev1.VolumeFailed)))
-		t.Judge(StaticCSIDelete, last.Status.Phase == corev1.VolumeFailed)
 		t.Observe("a released, hand-made CSI volume with policy Delete is " + string(last.Status.Phase))
+		t.Judge(StaticCSIDelete, last.Status.Phase == corev1.VolumeFailed)
 	})
 
 var _ = Spec("reclaim/csi-policy-change", "A policy patched from Delete to Retain is honoured",
@@ -115,7 +116,7 @@ var _ = Spec("reclaim/csi-volume-deleted-first", "Deleting the volume object bef
 		pod := t.RunPod(ctx, claim)
 		volume := claim.Volume(ctx)
 		// Going on would leave storage behind that nothing can remove.
-		if !t.Offers(Inspection) && !slices.Contains(Now(ctx, volume.Get).Finalizers, finalizer) {
+		if !t.Offers(capability.ReferenceDriver) && !slices.Contains(Now(ctx, volume.Get).Finalizers, finalizer) {
 			t.Unsupported("needs a provisioner that guards its volumes with " + finalizer + "; use csi-provisioner v5 or later, since this one would leak the volume")
 		}
 		volume.ExpectKept(ctx)

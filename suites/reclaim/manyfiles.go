@@ -45,8 +45,8 @@ var _ = Spec("reclaim/nfs-recycle-many-files", "The built-in recycler empties an
 		if Now(ctx, volume.Get).Status.Phase == corev1.VolumeAvailable {
 			done()
 			Expect(count()).To(Equal("0"), "the files that are left")
-			t.Judge(recyclerArguments, false)
 			t.Observe("the recycler empties the export")
+			t.Judge(recyclerArguments, false)
 			return
 		}
 
@@ -61,6 +61,6 @@ var _ = Spec("reclaim/nfs-recycle-many-files", "The built-in recycler empties an
 		done()
 		Await(ctx, volume.Events).Should(HaveEvent("VolumeFailedRecycle", "pod failed"))
 		Expect(count()).To(Equal(before), "a command that never started removes no file")
-		t.Judge(recyclerArguments, true)
 		t.Observe("the recycler fails, and leaves every file")
+		t.Judge(recyclerArguments, true)
 	})

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
@@ -60,7 +61,7 @@ var _ = Spec("snapshot/restore", "A claim made from a snapshot holds the data of
 	})
 
 var _ = Spec("snapshot/restore-larger", "Restored into a larger claim, the filesystem has the larger size",
-	InTheField.Needs(VolumeSnapshots, inside.LargerRestore).See("https://github.com/kubernetes/kubernetes/issues/94929"), func(ctx SpecContext, t *Target) {
+	InTheField.Needs(VolumeSnapshots, capability.LargerRestore).See("https://github.com/kubernetes/kubernetes/issues/94929"), func(ctx SpecContext, t *Target) {
 		s := writeSource(ctx, t)
 		larger := t.Size(*resource.NewQuantity(3*s.volume.Capacity.Value(), resource.BinarySI))
 		if larger.Cmp(s.volume.Capacity) <= 0 {
@@ -69,7 +70,7 @@ var _ = Spec("snapshot/restore-larger", "Restored into a larger claim, the files
 		quota := s.pod.HasQuota(ctx, s.volume.Capacity)
 		before, snapshot := s.pod.FilesystemSize(ctx), s.claim.Snapshot(ctx)
 		// Other drivers may keep a volume for as long as it has snapshots, and a snapshot for its restores.
-		independent := t.Offers(inside.ReferenceDriver)
+		independent := t.Offers(capability.ReferenceDriver)
 		if independent {
 			By("deleting the source")
 			s.pod.Delete(ctx)
@@ -100,7 +101,7 @@ var _ = Spec("snapshot/deletion-policy", "Delete removes the backend's snapshot,
 		s := writeSource(ctx, t)
 		By("taking a snapshot with each policy")
 		retained, deleted := s.claim.RetainedSnapshot(ctx), s.claim.Snapshot(ctx)
-		if t.Offers(Inspection) {
+		if t.Offers(capability.Backend) {
 			Expect(Now(ctx, deleted.InBackend)).To(BeTrue(), "the backend should hold a snapshot that is ready")
 		}
 
@@ -109,7 +110,7 @@ var _ = Spec("snapshot/deletion-policy", "Delete removes the backend's snapshot,
 		deleted.Delete(ctx)
 		Await(ctx, deleted.HasContent).Should(BeFalse(), "Delete should remove the VolumeSnapshotContent")
 		Expect(Now(ctx, retained.HasContent)).To(BeTrue(), "Retain should keep the VolumeSnapshotContent")
-		if t.Offers(Inspection) {
+		if t.Offers(capability.Backend) {
 			Expect(Now(ctx, deleted.InBackend)).To(BeFalse(), "Delete should remove the backend's snapshot")
 			Expect(Now(ctx, retained.InBackend)).To(BeTrue(), "Retain should keep the backend's snapshot")
 		} else {

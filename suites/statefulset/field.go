@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/versions"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
@@ -29,7 +30,7 @@ const (
 )
 
 var (
-	scales    = InTheField.Needs(inside.SetScaling)
+	scales    = InTheField.Needs(capability.SetScaling)
 	smallSize = resource.MustParse("1Gi")
 )
 

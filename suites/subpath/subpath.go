@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 )
 
 func inOwnFolder(pod *corev1.Pod) {
@@ -19,7 +20,7 @@ func inOwnFolder(pod *corev1.Pod) {
 }
 
 var _ = Spec("subpath/env-expansion", "subPathExpr gives each pod its own folder",
-	ChangedIn117.Needs(MultiPod).SeePull(82578), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(capability.MultiPod).SeePull(82578), func(ctx SpecContext, t *Target) {
 		By("mounting the whole volume")
 		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{}), t.Size(resource.MustParse("1Gi")))
 		whole := t.RunPod(ctx, claim)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/driver"
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/target"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
@@ -35,11 +36,11 @@ func expectIn(ctx SpecContext, t *Target, volume *Volume, place, other target.Pl
 	GinkgoHelper()
 	affinity := Now(ctx, volume.Get).Spec.NodeAffinity
 	// By CSI, a volume with no topology can be used anywhere.
-	if affinity == nil && !t.Offers(inside.ReferenceDriver) {
+	if affinity == nil && !t.Offers(capability.ReferenceDriver) {
 		t.Unsupported("needs volumes that are in one place, and this driver's have no node affinity")
 	}
 	Expect(place.Suits(affinity)).To(BeTrue(), "the volume should be in %v, and its node affinity is %v", place, affinity)
-	if !t.Offers(inside.ReferenceDriver) {
+	if !t.Offers(capability.ReferenceDriver) {
 		return
 	}
 	zone := place[driver.TopologyKey]
@@ -61,13 +62,13 @@ func inBothPlaces(ctx SpecContext, check func(node string, place, other target.P
 }
 
 var _ = Spec("topology/immediate", "allowedTopologies decides where a volume is made, and its pod follows it",
-	ChangedIn117.Needs(inside.Topology).SeePull(83474), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(capability.Topology).SeePull(83474), func(ctx SpecContext, t *Target) {
 		inBothPlaces(ctx, func(_ string, place, other target.Place) {
 			By("provisioning from a class that allows one of the places in CSINode's keys")
 			claim := t.Claim(ctx, zonalClass(ctx, t, storagev1.VolumeBindingImmediate, place), t.Size(size))
 			volume := claim.Volume(ctx)
 			expectIn(ctx, t, volume, place, other)
-			if t.Offers(inside.ReferenceDriver) {
+			if t.Offers(capability.ReferenceDriver) {
 				Expect(Now(ctx, inside.Calls(volume, "CreateVolume"))).To(HaveEach(HaveField("Requisite", ConsistOf(place[driver.TopologyKey]))))
 			}
 
@@ -81,7 +82,7 @@ var _ = Spec("topology/immediate", "allowedTopologies decides where a volume is 
 	})
 
 var _ = Spec("topology/wait-for-consumer", "A claim waits for a pod, and its volume is made in that pod's zone",
-	ChangedIn117.Needs(inside.Topology).SeePull(83474), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(capability.Topology).SeePull(83474), func(ctx SpecContext, t *Target) {
 		class := zonalClass(ctx, t, storagev1.VolumeBindingWaitForFirstConsumer, nil)
 		inBothPlaces(ctx, func(node string, place, other target.Place) {
 			By("seeing a claim wait")

@@ -48,17 +48,21 @@ func seed(ctx context.Context, client *kube.Client, fault string) error {
 
 func checkSeeded(ctx context.Context, client *kube.Client, wanted string) error {
 	pods, podsErr := client.CoreV1().Pods(driver.Namespace).List(ctx, metav1.ListOptions{LabelSelector: fmt.Sprintf("app.kubernetes.io/name in (%s,%s)", controllerName, nodeName)})
-	description, nodesErr := client.Description(ctx)
+	nodes, nodesErr := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err := errors.Join(podsErr, nodesErr); err != nil {
 		return err
 	}
-	if len(pods.Items) != len(description.Nodes)+1 {
-		return fmt.Errorf("there are %d pods for %d nodes", len(pods.Items), len(description.Nodes))
+	if len(pods.Items) != len(nodes.Items)+1 {
+		return fmt.Errorf("there are %d pods for %d nodes", len(pods.Items), len(nodes.Items))
 	}
 	for _, pod := range pods.Items {
 		if *faultArgument(&pod.Spec) != wanted {
 			return errors.New(kube.Summarize(&pod))
 		}
 	}
-	return cluster.CheckReference(ctx, client, description.Nodes, driver.Name)
+	var names []string
+	for _, node := range nodes.Items {
+		names = append(names, node.Name)
+	}
+	return cluster.CheckReference(ctx, client, names, driver.Name)
 }

@@ -13,6 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/claimcheck/claimcheck/internal/capability"
 )
 
 // FormatVersion is the newest format that this build reads.
@@ -45,6 +47,8 @@ type Config struct {
 	LongestWait  time.Duration                       `yaml:"-"`
 	// ClassProblem says why there is no Class although the file names one.
 	ClassProblem string `yaml:"-"`
+	// Undemanded are the claims that upstream never holds a driver to. They are tried, and one that is untrue is pointed out.
+	Undemanded []capability.Need `yaml:"-"`
 	// Untested are the file's keys that no spec looks at.
 	Untested []string `yaml:"-"`
 
@@ -55,22 +59,24 @@ type Config struct {
 }
 
 // Capabilities are claims about the driver. One that is on has to work.
-type Capabilities struct {
-	Attach           Switch `yaml:"attach"`
-	Expansion        Switch `yaml:"expansion"`
-	NodeExpansion    Switch `yaml:"nodeExpansion"`
-	Quota            Switch `yaml:"quota"`
-	SingleNode       Switch `yaml:"singleNode"`
-	Inspection       Switch `yaml:"inspection"`
-	Block            Switch `yaml:"block"`
-	Snapshots        Switch `yaml:"snapshots"`
-	Clones           Switch `yaml:"clones"`
-	Topology         Switch `yaml:"topology"`
-	VolumeStats      Switch `yaml:"volumeStats"`
-	LargerRestore    Switch `yaml:"largerRestore"`
-	OfflineExpansion Switch `yaml:"offlineExpansion"`
-	FSGroup          Switch `yaml:"fsGroup"`
-	MultiPod         Switch `yaml:"multiPod"`
+type Capabilities map[capability.Need]Switch
+
+func (Capabilities) keys() (keys []string) {
+	for _, row := range capability.Claimable() {
+		keys = append(keys, string(row.Key))
+	}
+	return keys
+}
+
+// Stated leaves out the keys that have no value.
+func (c Capabilities) Stated() map[capability.Need]bool {
+	stated := map[capability.Need]bool{}
+	for need, position := range c {
+		if position != Unset {
+			stated[need] = position == On
+		}
+	}
+	return stated
 }
 
 // ExpandSecret names a Secret in the cluster that holds what NodeExpandVolume needs.
@@ -129,7 +135,8 @@ func (c Config) validate() error {
 	}
 	refuse(secret.CheckedKey != "" && secret.Name == "", "expandSecret.checkedKey needs the Secret's namespace and name beside it")
 	refuse(c.NFS.Path != "" && !path.IsAbs(c.NFS.Path), "nfs.path has to start with /")
-	refuse(claims.Expansion == Off && claims.OfflineExpansion != On && claims.NodeExpansion == On, "capabilities.nodeExpansion is true, but capabilities.expansion is false; change one")
+	refuse(claims[capability.Expansion] == Off && claims[capability.OfflineExpansion] != On && claims[capability.NodeExpansion] == On,
+		"capabilities.nodeExpansion is true, but capabilities.expansion is false; change one")
 	refuse(c.Workload.RunAsUser != nil && *c.Workload.RunAsUser < 0, "workload.runAsUser cannot be negative")
 	for _, pods := range c.DriverPods {
 		_, err := labels.Parse(pods.Selector)

@@ -1,17 +1,14 @@
 package driverconfig
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -23,10 +20,13 @@ const (
 )
 
 var (
-	tabIndent    = regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`)
-	blankWithTab = regexp.MustCompile(`(?m)^[ \t]*\t[ \t]*(#.*)?$`)
-	// What editors, and copying from a web page, make of line ends and spaces.
-	plainSpacing = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ", "\u200b", "", "\ufeff", "")
+	tabIndent = regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`)
+	// tabbedBlank is a line with no content that the YAML parser would stumble over. Starting with a tab, it is no part of a value.
+	tabbedBlank = regexp.MustCompile(`(?m)^\t[ \t]*(#.*)?$`)
+	// To YAML these three are one and the same.
+	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	// oddSpace is what copying from a web page leaves where YAML wants a plain space.
+	oddSpace = regexp.MustCompile(`(?m)^[ -]*(\w+:)?[\x{a0}\x{200b}\x{feff}]`)
 )
 
 func readLimited(path string) ([]byte, error) {
@@ -42,18 +42,20 @@ func readLimited(path string) ([]byte, error) {
 	return data, errors.Unwrap(err)
 }
 
-// plainText undoes the ways in which editors save the same text.
+// plainText is UTF-8, or UTF-16 by its byte order mark. Any other byte becomes U+FFFD, which does no harm in a comment.
 func plainText(data []byte) (string, error) {
-	fallback := unicode.UTF8.NewDecoder()
-	if !utf8.Valid(data) {
-		fallback = charmap.Windows1252.NewDecoder()
-	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(fallback), data)
-	if bytes.IndexByte(data, 0) >= 0 {
+	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	text := tabbedBlank.ReplaceAllString(lineEnds.Replace(string(data)), "")
+	if strings.ContainsRune(text, 0) {
 		return "", errors.New("it is not text; save it as UTF-8")
 	}
-	return blankWithTab.ReplaceAllString(plainSpacing.Replace(string(data)), ""), err
+	if at := oddSpace.FindStringIndex(text); at != nil {
+		return "", fmt.Errorf("line %d has a no-break or invisible space, as text from a web page does; type a plain one", lineAt(text, at[0]))
+	}
+	return text, err
 }
+
+func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
 
 // parseDocument returns the file's one mapping, whose expansion is known to be small.
 func parseDocument(data []byte) (*yaml.Node, error) {
@@ -106,7 +108,7 @@ func fits(node *yaml.Node, budget *int) bool {
 
 func explainSyntax(text string, err error) error {
 	if at := tabIndent.FindStringIndex(text); at != nil {
-		return fmt.Errorf("line %d is indented with a tab; YAML takes only spaces", 1+strings.Count(text[:at[0]], "\n"))
+		return fmt.Errorf("line %d is indented with a tab; YAML takes only spaces", lineAt(text, at[0]))
 	}
 	if strings.HasPrefix(strings.TrimSpace(text), "```") {
 		return errors.New("it starts with a Markdown fence; remove the lines of backticks")

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -29,6 +30,9 @@ func (k *keyChecker) check(node *yaml.Node, into reflect.Type, name string) erro
 	}
 	if into.Kind() == reflect.Pointer {
 		into = into.Elem()
+	}
+	if strings.ContainsRune(node.Value, utf8.RuneError) {
+		return fmt.Errorf("line %d: %s is not in UTF-8; save the file as that", node.Line, name)
 	}
 	_, decodesItself := reflect.New(into).Interface().(yaml.Unmarshaler)
 	if node.Tag == "!!null" || decodesItself || into == reflect.TypeFor[yaml.Node]() {

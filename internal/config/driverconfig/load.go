@@ -45,8 +45,13 @@ func load(path string) (config Config, err error) {
 	if err := checkVersion(root); err != nil {
 		return config, err
 	}
+	converted := config.Capabilities
 	if _, err := decode(root, &config, false); err != nil {
 		return config, err
+	}
+	// An empty section of ours takes nothing away from an upstream file's claims.
+	if config.Capabilities == nil {
+		config.Capabilities = converted
 	}
 	config.Dir = dir
 	return config, config.validate()

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"pgregory.net/rapid"
 
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
 
@@ -18,7 +19,7 @@ const firstFormat = "testdata/version-1.yaml"
 
 var inFirstFormat = Config{
 	Version: 1, StorageClass: "fast",
-	Capabilities: Capabilities{Attach: Off, Expansion: On, NodeExpansion: On, Quota: Off, SingleNode: On, Inspection: Off},
+	Capabilities: Capabilities{"attach": Off, "expansion": On, "nodeExpansion": On, "quota": Off, "singleNode": On, "inspection": Off},
 	Sizes:        Sizes{Min: 4 << 30, Max: 1 << 40},
 	ExpandSecret: ExpandSecret{Namespace: "acme", Name: "login", CheckedKey: "password"},
 	NFS:          Export{Server: "nfs.example.com", Path: "/exports/scratch"},
@@ -107,6 +108,8 @@ func TestBadFilesAreExplained(t *testing.T) {
 		"does it lack a unit":            "sizes: {max: 100}",
 		"nfs needs server and path":      "nfs: {server: a}",
 		"driverPods takes a list":        "driverPods: acme",
+		"line 2 has a no-break":          "DriverInfo:\n\u00a0\u00a0Name: a",
+		"listVolumes is not in UTF-8":    "listVolumes: ls gr\xf6\xdfe",
 		"straight quotes":                "storageClass: “fast”",
 		"capabilities.expansion is fals": "capabilities: {expansion: no, nodeExpansion: yes}",
 		"DriverInfo.Name is missing":     "DriverInfo: {}",
@@ -121,12 +124,12 @@ func TestBadFilesAreExplained(t *testing.T) {
 
 func TestWhatInitWritesLoadsAndSoDoItsExamples(t *testing.T) {
 	g := NewWithT(t)
-	text, err := Findings{StorageClass: "no", Attach: true, Expansion: true, Remarks: []string{"a\nstorageClass: injected"}}.Render()
+	text, err := Findings{StorageClass: "no", Capabilities: map[capability.Need]Finding{"expansion": {On, "a\nblock: true"}}, Remarks: []string{"a\nstorageClass: injected"}}.Render()
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(loadText(t, text)).To(Equal(Config{Version: 1, StorageClass: "no", Capabilities: Capabilities{Expansion: On}}))
+	g.Expect(loadText(t, text)).To(Equal(Config{Version: 1, StorageClass: "no", Capabilities: Capabilities{"expansion": On}}))
 
 	examples := regexp.MustCompile(`(?m)^( *)#(\w| {2}[-\w#]| {4}\w)`).ReplaceAllString(text, "$1$2")
-	g.Expect(loadText(t, examples)).To(And(HaveField("NFS.Path", "/exports/scratch"), HaveField("Capabilities.Quota", On), HaveField("DriverPods", HaveLen(1))))
+	g.Expect(loadText(t, examples)).To(And(HaveField("NFS.Path", "/exports/scratch"), claiming("quota", On), HaveField("DriverPods", HaveLen(1))))
 }
 
 func TestSizesFit(t *testing.T) {
@@ -143,4 +146,13 @@ func TestSizesFit(t *testing.T) {
 	narrow := Sizes{Min: 20 << 30, Max: 30 << 30}
 	g.Expect(narrow.AllowGrowth()).To(BeTrue())
 	g.Expect(bytes(narrow.FitWithRoom, "1Gi")).To(BeEquivalentTo(20 << 30))
+}
+
+func claiming(need capability.Need, position Switch) OmegaMatcher {
+	return WithTransform(func(config Config) Switch { return config.Capabilities[need] }, Equal(position))
+}
+
+func TestValuesKeepTheirSpacesAndACommentMayHaveAnyBytes(t *testing.T) {
+	const script = "printf 'a\u00a0b'\n\t# kept\n"
+	NewWithT(t).Expect(loadText(t, "# Gr\xf6\xdfe\nlistVolumes: |\n  printf 'a\u00a0b'\n  \t# kept\n")).To(HaveField("ListVolumes", Command{"sh", "-c", script}))
 }

@@ -17,8 +17,13 @@ const (
 	Off
 )
 
-// Or is the switch's position, or assumed if it is unset.
-func (s Switch) Or(assumed bool) bool { return s == On || s == Unset && assumed }
+// Position is On or Off.
+func Position(on bool) Switch {
+	if on {
+		return On
+	}
+	return Off
+}
 
 // UnmarshalYAML takes each common spelling, quoted or not.
 func (s *Switch) UnmarshalYAML(node *yaml.Node) error {

@@ -14,6 +14,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+
+	"github.com/claimcheck/claimcheck/internal/capability"
 )
 
 // upstreamSmallest is the size of upstream's claims where a file gives none.
@@ -76,10 +78,14 @@ var untestedCapabilities = []string{"RWX", "capReadOnlyMany", "capacity", "dataS
 	"multiplePVsSameID", "readWriteOncePod", "seLinuxMount", "snapshotMetadata", "volumeMountGroup"}
 
 func (upstreamCapabilities) keys() []string {
-	return append([]string{
-		"controllerExpansion", "nodeExpansion", "onlineExpansion", "offlineExpansion", "singleNodeVolume", "block", "snapshotDataSource",
-		"pvcDataSource", "topology", "FSResizeFromSourceNotSupported", "fsGroup", "multipods", "persistence", "volumeLimits",
-	}, untestedCapabilities...)
+	keys := append([]string{"controllerExpansion", "nodeExpansion", "onlineExpansion", "offlineExpansion",
+		"FSResizeFromSourceNotSupported", "multipods", "persistence", "volumeLimits"}, untestedCapabilities...)
+	for _, row := range capability.Claimable() {
+		if row.Upstream != "" {
+			keys = append(keys, row.Upstream)
+		}
+	}
+	return keys
 }
 
 func fromUpstream(root *yaml.Node, dir string) (Config, error) {
@@ -102,6 +108,9 @@ func fromUpstream(root *yaml.Node, dir string) (Config, error) {
 		MountOptions: slices.Sorted(maps.Keys(info.RequiredMountOption)),
 	}
 	config.Sizes.Min = cmp.Or(config.Sizes.Min, min(upstreamSmallest, cmp.Or(config.Sizes.Max, upstreamSmallest)))
+	if info.Capabilities["nodeExpansion"] == On {
+		config.Undemanded = []capability.Need{capability.NodeExpansion}
+	}
 	config.takeTimeouts(file.Timeouts)
 	config.takeClasses(file, dir)
 	return config, nil
@@ -110,19 +119,23 @@ func fromUpstream(root *yaml.Node, dir string) (Config, error) {
 // convert follows upstream, where what is not claimed is off, apart from the two kinds of a claimed expansion.
 // nodeExpansion is left to be seen, since upstream never demands that a resize goes to the node.
 func (claims upstreamCapabilities) convert() Capabilities {
-	claimed := func(name string) Switch { return cmp.Or(claims[name], Off) }
-	converted := Capabilities{
-		Expansion: Off, OfflineExpansion: Off, SingleNode: claimed("singleNodeVolume"), FSGroup: claimed("fsGroup"), MultiPod: claims["multipods"],
-		Block: claimed("block"), Snapshots: claimed("snapshotDataSource"), Clones: claimed("pvcDataSource"), Topology: claimed("topology"),
+	converted := Capabilities{capability.Expansion: Off, capability.OfflineExpansion: Off}
+	for _, row := range capability.Claimable() {
+		if row.Upstream != "" {
+			converted[row.Key] = cmp.Or(claims[row.Upstream], Off)
+		}
 	}
 	if claims["controllerExpansion"] == On {
-		converted.Expansion, converted.OfflineExpansion = cmp.Or(claims["onlineExpansion"], On), cmp.Or(claims["offlineExpansion"], On)
+		converted[capability.Expansion], converted[capability.OfflineExpansion] = cmp.Or(claims["onlineExpansion"], On), cmp.Or(claims["offlineExpansion"], On)
 	}
 	if claims["nodeExpansion"] == Off {
-		converted.NodeExpansion = Off
+		converted[capability.NodeExpansion] = Off
+	}
+	if claims["multipods"] != Unset {
+		converted[capability.MultiPod] = claims["multipods"]
 	}
 	if claims["FSResizeFromSourceNotSupported"] == On {
-		converted.LargerRestore = Off
+		converted[capability.LargerRestore] = Off
 	}
 	return converted
 }

@@ -17,7 +17,7 @@ func TestAnUpstreamFileIsAcceptedAsItIs(t *testing.T) {
 	g.Expect(config.Warnings).To(BeEmpty())
 	g.Expect(config.Class.Parameters).To(HaveKeyWithValue("tier", "1"))
 	g.Expect(config.Sizes).To(Equal(Sizes{1 << 30, 16 << 40}))
-	g.Expect(config.Capabilities).To(Equal(Capabilities{Expansion: On, OfflineExpansion: On, Block: On, Snapshots: Off, Clones: Off, Topology: Off, SingleNode: Off, FSGroup: Off}))
+	g.Expect(config.Capabilities).To(Equal(Capabilities{"expansion": On, "offlineExpansion": On, "block": On, "snapshots": Off, "clones": Off, "topology": Off, "singleNode": Off, "fsGroup": Off}))
 	g.Expect(config.MountOptions).To(ConsistOf("noatime"))
 	g.Expect(config.AccessModes).To(ConsistOf(corev1.ReadWriteMany))
 	g.Expect(config.Untested).To(ConsistOf("SupportedFsType"))
@@ -29,18 +29,18 @@ func TestEachKeyHasUpstreamsMeaning(t *testing.T) {
 	claims := func(fields string) string { return info("Capabilities: {" + fields + "}") }
 	warning := func(phrases ...string) OmegaMatcher { return HaveField("Warnings", ConsistOf(testkit.Say(phrases...))) }
 	growth := func(online, offline Switch) OmegaMatcher {
-		return And(HaveField("Capabilities.Expansion", online), HaveField("Capabilities.OfflineExpansion", offline))
+		return And(claiming("expansion", online), claiming("offlineExpansion", offline))
 	}
 	for text, want := range map[string]OmegaMatcher{
-		named:                                   And(HaveField("Sizes", Sizes{Min: 5 << 30}), HaveField("Capabilities.SingleNode", Off), growth(Off, Off)),
+		named:                                   And(HaveField("Sizes", Sizes{Min: 5 << 30}), claiming("singleNode", Off), growth(Off, Off)),
 		named + "ShortNames: acme":              warning("line 2", "ShortNames", "no effect"),
 		claims("nodeExpansoin: true"):           warning("nearest valid key is nodeExpansion"),
-		claims("block: false, block: true"):     And(warning("given again"), HaveField("Capabilities.Block", On)),
+		claims("block: false, block: true"):     And(warning("given again"), claiming("block", On)),
 		info("SupportedSizeRange: {Max: 16Ti}"): HaveField("Sizes", Sizes{5 << 30, 16 << 40}),
 		claims("controllerExpansion: true, onlineExpansion: false"):  growth(Off, On),
 		claims("controllerExpansion: true, offlineExpansion: false"): growth(On, Off),
-		claims("controllerExpansion: true, nodeExpansion: true"):     HaveField("Capabilities.NodeExpansion", Unset),
-		claims("fsGroup: false, RWX: true, exec: false"):             And(HaveField("Capabilities.FSGroup", Off), HaveField("Untested", ConsistOf("RWX"))),
+		claims("controllerExpansion: true, nodeExpansion: true"):     claiming("nodeExpansion", Unset),
+		claims("fsGroup: false, RWX: true, exec: false"):             And(claiming("fsGroup", Off), HaveField("Untested", ConsistOf("RWX"))),
 		named + "Timeouts: {PodStart: 12m, PodStartSlow: 1h}":        HaveField("LongestWait", 12*time.Minute),
 		named + "Timeouts: {PodStart: 12m, PodDelete: soon}":         And(HaveField("LongestWait", BeZero()), warning("PodDelete")),
 		named + "StorageClass: {FromFile: absent.yaml}":              HaveField("ClassProblem", ContainSubstring("absent.yaml")),
@@ -63,6 +63,7 @@ func TestASnapshotClassIsReadFromAFolderAbove(t *testing.T) {
 func TestAnUpstreamFileCanBeGivenTheSettingsThatItLacks(t *testing.T) {
 	g, upstream := NewWithT(t), "DriverInfo: {Name: a, Capabilities: {controllerExpansion: true, FSResizeFromSourceNotSupported: true}}\n"
 	g.Expect(loadText(t, upstream+"capabilities: {attach: false}\nlistVolumes: [ls]")).To(And(HaveField("ListVolumes", Command{"ls"}),
-		HaveField("Capabilities", And(HaveField("Attach", Off), HaveField("Expansion", On), HaveField("LargerRestore", Off)))))
+		claiming("attach", Off), claiming("expansion", On), claiming("largerRestore", Off)))
+	g.Expect(loadText(t, upstream+"capabilities:")).To(claiming("expansion", On))
 	g.Expect(testkit.ErrorOf(loadText(t, upstream+"listVolume: [ls]"))).To(testkit.FailSaying("line 2", "valid key is listVolumes"))
 }

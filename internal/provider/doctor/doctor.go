@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/provider/kind/cluster"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
@@ -45,7 +46,7 @@ func judge(subject string, good bool, text string, level Level, fix string) Find
 }
 
 // Examine looks at the engine, its kernel and the image sources.
-func Examine(ctx context.Context, builder *images.Builder, source images.Source, emulate bool) []Finding {
+func Examine(ctx context.Context, builder *images.Builder, source config.ImageSource, emulate bool) []Finding {
 	findings := examineEngine(builder.Engine)
 	if seen, err := look(ctx, builder.Engine); err != nil {
 		findings = append(findings, Finding{"kernel", Warning, err.Error()})

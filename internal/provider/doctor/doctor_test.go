@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
 	"github.com/claimcheck/claimcheck/internal/sys/testkit"
@@ -37,7 +38,7 @@ func TestOldVersionsOnCgroupV2NeedQEMU(t *testing.T) {
 	g, path := NewWithT(t), t.TempDir()
 	t.Setenv("PATH", path)
 	examine := func() []Finding {
-		return examineVersions(t.Context(), &images.Builder{Engine: engine.Info{CgroupVersion: "2", Architecture: runtime.GOARCH}}, images.Packages, true)
+		return examineVersions(t.Context(), &images.Builder{Engine: engine.Info{CgroupVersion: "2", Architecture: runtime.GOARCH}}, config.FromPackages, true)
 	}
 	g.Expect(examine()).To(ContainElement(And(finding("Kubernetes", Warning, "1.17, 1.18: cannot run"), HaveField("Text", ContainSubstring("apt-get install qemu")))))
 

@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/provider/vm"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
 // examineVersions says which versions can run, and where. Versions that have the same answer share a finding.
-func examineVersions(ctx context.Context, builder *images.Builder, wanted images.Source, emulate bool) []Finding {
+func examineVersions(ctx context.Context, builder *images.Builder, wanted config.ImageSource, emulate bool) []Finding {
 	qemu, noQEMU := vm.Find(builder.Engine.Arch(), emulate)
 	text := qemu.String()
 	if qemu.Emulates() {
@@ -22,7 +23,7 @@ func examineVersions(ctx context.Context, builder *images.Builder, wanted images
 	for _, version := range versions.All() {
 		found := Finding{Subject: "Kubernetes", Level: Warning}
 		source, _, err := builder.Choose(ctx, wanted, images.Node{Version: version})
-		switch boots := vm.ModeOf(builder.Engine.CgroupVersion).Boots(version); {
+		switch boots := config.MachineOf(builder.Engine.CgroupVersion).Boots(version); {
 		case err != nil:
 			found.Text = "cannot run: " + err.Error()
 		case !boots && noQEMU != nil:

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/kube/space"
 	"github.com/claimcheck/claimcheck/internal/provider/kind/cluster"
@@ -64,8 +65,8 @@ func InEngine(ctx context.Context, log progress.Log) ([]Item, error) {
 }
 
 // InCluster finds the specs' namespaces, with their volumes and classes. A run on another machine counts as dead after that silence.
-func InCluster(ctx context.Context, options target.Options, silence time.Duration, log progress.Log) ([]Item, error) {
-	client, err := options.Connect(ctx)
+func InCluster(ctx context.Context, options config.ForTarget, silence time.Duration, log progress.Log) ([]Item, error) {
+	client, err := target.Connect(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +76,7 @@ func InCluster(ctx context.Context, options target.Options, silence time.Duratio
 	}
 	var found []Item
 	for _, s := range spaces {
-		removal := space.Removal{Space: s.Space, Wait: max(options.Scale, 1).Of(space.RemovalWait)}
+		removal := space.Removal{Space: s.Space, Wait: options.Scale.AtLeast(space.RemovalWait)}
 		item := Item{name: "namespace " + s.Name, remove: func(ctx context.Context) error {
 			defer log.Show("removing " + s.Name)()
 			if err := s.Reclaim(ctx); err != nil {

@@ -1,3 +1,4 @@
+// Package vm boots a disposable Debian machine with QEMU. It has no network, and talks to its parent over one port.
 package vm
 
 import (
@@ -9,7 +10,9 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/sys/proc"
+	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
 // GuestCommand is the hidden command that the guest's boot script runs, in the file named Program.
@@ -23,7 +26,7 @@ const consoleLines = 20
 // Machine is one boot of a VM.
 type Machine struct {
 	QEMU QEMU
-	Mode Mode
+	Mode config.Machine
 	// System is the folder with the kernel, the initrd and the root disk, which a boot leaves unchanged.
 	System string
 	// NodeImage is an archive that the guest's engine loads.
@@ -96,4 +99,9 @@ func socketPair() (a, b *os.File, err error) {
 func Port() *os.File {
 	syscall.CloseOnExec(portFD)
 	return os.NewFile(portFD, "port")
+}
+
+// OnlyInVM says why the version cannot run on a host with cgroup v2.
+func OnlyInVM(v versions.Version, obstacle error) string {
+	return fmt.Sprintf("Kubernetes %s needs cgroup v1, which this host can have only in a VM: %v", v.Minor, obstacle)
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/claimcheck/claimcheck/internal/config"
 )
 
 const (
@@ -91,13 +93,13 @@ func (q QEMU) String() string {
 	return "with " + strings.ToUpper(q.accelerator)
 }
 
-func (q QEMU) arguments(mode Mode, system string) []string {
+func (q QEMU) arguments(mode config.Machine, system string) []string {
 	platform := platforms[q.arch]
 	accelerator, cpu := q.accelerator, "host"
 	if q.Emulates() {
 		accelerator, cpu = emulator+",thread=multi,tb-size=1024", platform.cpu
 	}
-	kernelLine := fmt.Sprintf("root=/dev/vda rw console=%s quiet panic=-1 mitigations=off audit=0 systemd.unified_cgroup_hierarchy=%t", platform.console, mode == CgroupV2)
+	kernelLine := fmt.Sprintf("root=/dev/vda rw console=%s quiet panic=-1 mitigations=off audit=0 systemd.unified_cgroup_hierarchy=%t", platform.console, mode == config.CgroupV2)
 	if q.Emulates() {
 		// Fixed addresses let QEMU reuse the code that it has translated.
 		kernelLine += " norandmaps init_on_alloc=0 " + platform.clock

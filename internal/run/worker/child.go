@@ -3,6 +3,7 @@
 package worker
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -50,7 +51,6 @@ func Serve(id string, input io.Reader) error {
 	if err := json.NewDecoder(input).Decode(&given); err != nil {
 		return fmt.Errorf("reading the target: %w", err)
 	}
-	target.Use(given)
 	// With the parent gone, so is the reader of this output, and a write must not cut the clean-up short.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	syscall.CloseOnExec(resultFD)
@@ -73,11 +73,13 @@ func Serve(id string, input io.Reader) error {
 	})
 	suite, reporter := ginkgo.GinkgoConfiguration()
 	suite.FocusStrings = []string{regexp.QuoteMeta(" "+spec.Text()) + "$"}
-	suite.Timeout = max(given.Scale, 1).Of(time.Hour)
+	suite.Timeout = given.Scale.AtLeast(time.Hour)
+	suite.GracePeriod = given.Scale.AtLeast(catalog.Grace)
 	reporter.NoColor, reporter.Succinct = true, true
 	format.RegisterCustomFormatter(inALine)
 	gomega.RegisterFailHandler(ginkgo.Fail)
-	ginkgo.RunSpecs(noTest{}, "claimcheck", suite, reporter)
+	ginkgo.RunSpecs(noTest{}, "claimcheck", suite, reporter,
+		ginkgo.AroundNode(func(ctx context.Context) context.Context { return target.NewContext(ctx, &given) }))
 	return sent
 }
 

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,7 +14,6 @@ import (
 	"time"
 
 	"github.com/claimcheck/claimcheck/internal/results"
-	"github.com/claimcheck/claimcheck/internal/spec/catalog"
 	"github.com/claimcheck/claimcheck/internal/sys/proc"
 	"github.com/claimcheck/claimcheck/internal/target"
 )
@@ -27,9 +25,8 @@ var errNotStarted = errors.New("the spec did not start")
 
 // Launcher starts workers against one cluster.
 type Launcher struct {
-	Executable  string
-	Target      target.Target
-	EvidenceDir string
+	Executable string
+	Target     target.Target
 }
 
 // Run runs one spec in a child process. A child that gives no result is not-run, never passed.
@@ -63,16 +60,13 @@ func (l Launcher) run(ctx context.Context, id string) (Result, error) {
 	cmd := proc.Command(ctx, l.Executable, Command, id)
 	cmd.ExtraFiles = []*os.File{resultWriter, lifelineReader}
 	// Ginkgo's variables could make it skip or repeat the spec.
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "GINKGO_") }),
-		target.ScaleVariable+"="+cmp.Or(l.Target.Scale, 1).String(), catalog.EvidenceDirVariable+"="+l.EvidenceDir,
-		// The scale allows for it already.
-		"CLAIMCHECK_STOCK_TIMING=")
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "GINKGO_") })
 	given, err := json.Marshal(l.Target)
 	if err != nil {
 		return result, err
 	}
 	cmd.Stdin, cmd.Stdout = bytes.NewReader(given), io.Discard
-	cmd.WaitDelay = max(l.Target.Scale, 1).Of(cleanUpGrace)
+	cmd.WaitDelay = l.Target.Scale.AtLeast(cleanUpGrace)
 	// The cluster is about to be removed anyway, so an interrupted spec need not clean up.
 	if l.Target.Disposable {
 		cmd.Cancel = func() error { return cmd.Process.Kill() }

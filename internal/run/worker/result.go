@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/onsi/ginkgo/v2/types"
 
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/spec/catalog"
 	"github.com/claimcheck/claimcheck/internal/sys/redact"
@@ -21,8 +23,10 @@ type Result struct {
 	Observed string
 	Seconds  float64
 	Steps    []results.Step
-	// UsedDriver and NeedsRoot stand for the entries of those names.
-	UsedDriver, NeedsRoot bool
+	// These stand for the entries of those names.
+	UsedDriver bool
+	Declined   capability.Need
+	Cause      string
 	// Leftovers says why the spec's clean-up failed, if it did. That is no verdict on the behaviour.
 	Leftovers string
 }
@@ -31,10 +35,24 @@ type Result struct {
 func resultOf(spec catalog.Spec, report types.Report) Result {
 	for _, ran := range report.SpecReports {
 		if ran.LeafNodeText == spec.Text() {
-			return fromSpecReport(ran)
+			result := fromSpecReport(ran)
+			if result.Outcome == results.Failed && result.UsedDriver {
+				result.Reason = promiseOf(spec, ran) + "\n" + result.Reason
+			}
+			return result
 		}
 	}
 	return Result{Outcome: results.NotRun, Reason: "Ginkgo did not find the spec"}
+}
+
+// promiseOf is what a failed spec holds the driver to: that of the step at which it failed, or else its own.
+func promiseOf(spec catalog.Spec, report types.SpecReport) string {
+	for _, entry := range report.ReportEntries {
+		if entry.Name == catalog.PromiseEntry {
+			return entry.StringRepresentation()
+		}
+	}
+	return cmp.Or(spec.Promise, "Kubernetes promises this of any driver: "+spec.Description+".")
 }
 
 func fromSpecReport(report types.SpecReport) Result {
@@ -56,8 +74,10 @@ func fromSpecReport(report types.SpecReport) Result {
 			disturbances = append(disturbances, strings.Split(text, "\n")...)
 		case catalog.UsedDriverEntry:
 			result.UsedDriver = true
-		case catalog.NeedsRootEntry:
-			result.NeedsRoot = true
+		case catalog.DeclinedEntry:
+			result.Declined = capability.Need(text)
+		case catalog.CauseEntry:
+			result.Cause = text
 		case catalog.FootnoteEntry:
 			footnotes = append(footnotes, text)
 		case catalog.CleanUpDueEntry:
@@ -104,7 +124,7 @@ func (result *Result) takeFailures(report types.SpecReport) {
 			}
 		case result.Outcome == results.Failed || result.Outcome == results.NotRun:
 		case failure.State.Is(types.SpecStateFailed | types.SpecStateTimedout | types.SpecStatePanicked):
-			result.Outcome, result.Reason, result.Observed = results.Failed, text, ""
+			result.Outcome, result.Reason = results.Failed, text
 		default:
 			result.Outcome, result.Reason, result.Observed = results.NotRun, text, ""
 		}

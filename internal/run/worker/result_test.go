@@ -24,7 +24,11 @@ func TestOnlyASpecThatRanToItsEndPasses(t *testing.T) {
 		types.SpecStateSkipped: results.NotRun, types.SpecStatePending: results.NotRun,
 		types.SpecStateInterrupted: results.NotRun, types.SpecStateAborted: results.NotRun,
 	} {
-		g.Expect(fromSpecReport(ended(state, types.NodeTypeIt, "why"))).To(Equal(Result{Outcome: outcome, Reason: "why"}), state.String())
+		want := Result{Outcome: outcome, Reason: "why"}
+		if outcome == results.Failed {
+			want.Observed = "seen"
+		}
+		g.Expect(fromSpecReport(ended(state, types.NodeTypeIt, "why"))).To(Equal(want), state.String())
 	}
 	g.Expect(resultOf(catalog.Spec{ID: "a/b"}, types.Report{}).Outcome).To(Equal(results.NotRun))
 }
@@ -36,7 +40,7 @@ func TestAFailedCleanUpIsKeptApartFromTheVerdict(t *testing.T) {
 
 	both := ended(types.SpecStateFailed, types.NodeTypeIt, "why")
 	both.AdditionalFailures = []types.AdditionalFailure{{State: cleanUp.State, Failure: cleanUp.Failure}}
-	g.Expect(fromSpecReport(both)).To(Equal(Result{Outcome: results.Failed, Reason: "why", Leftovers: "a volume is left"}))
+	g.Expect(fromSpecReport(both)).To(Equal(Result{Outcome: results.Failed, Reason: "why", Observed: "seen", Leftovers: "a volume is left"}))
 }
 
 func TestAReasonHoldsNoSecret(t *testing.T) {

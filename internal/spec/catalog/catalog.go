@@ -5,15 +5,17 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
-// EvidenceDirVariable names the folder for a failed spec's evidence, under claimcheck and under `go test` alike.
-const EvidenceDirVariable = "CLAIMCHECK_EVIDENCE_DIR"
-
 // TrialID is the spec that has to pass before any other may delete a volume of the target's class.
 const TrialID = "class/volumes-are-new"
+
+// Grace is how long an interrupted spec may take to return, before its clean-up starts all the same.
+const Grace = 10 * time.Second
 
 // The names of the Ginkgo report entries through which a spec says more than pass or fail.
 const (
@@ -26,8 +28,11 @@ const (
 	DisturbedEntry = "no verdict, since the cluster was disturbed"
 	// UsedDriverEntry says that the spec asked the target's driver for a volume.
 	UsedDriverEntry = "used the driver"
-	// NeedsRootEntry says that only root can write to the driver's new volumes.
-	NeedsRootEntry = "needs root"
+	// DeclinedEntry names a capability that was tried, and that the driver lacks.
+	DeclinedEntry = "declined"
+	// PromiseEntry is the promise that a failure breaks, and CauseEntry the driver's error that the spec could not get past.
+	PromiseEntry = "promise"
+	CauseEntry   = "cause"
 	// FootnoteEntry is for what the reader of a failure has to know as well.
 	FootnoteEntry = "footnote"
 	// A spec with more of the first of these than of the second has left something.
@@ -37,10 +42,10 @@ const (
 
 // Spec describes a spec without running it.
 type Spec struct {
-	ID          string   `json:"id"`
-	Description string   `json:"description"`
-	Labels      []string `json:"labels"`
-	Needs       []Need   `json:"-"`
+	ID          string            `json:"id"`
+	Description string            `json:"description"`
+	Labels      []string          `json:"labels"`
+	Needs       []capability.Need `json:"-"`
 	// Gate is set if the spec is about a feature while it is still behind its gate.
 	Gate versions.Feature `json:"-"`
 	// Slow specs start first, so that they do not run alone at the end.
@@ -53,6 +58,8 @@ type Spec struct {
 	// Follows is the feature with which the description holds, and Meets the known issue that spoils it.
 	Follows versions.Feature `json:"-"`
 	Meets   versions.Issue   `json:"-"`
+	// Promise says what a driver that fails the spec has broken, if that is not the description itself.
+	Promise string `json:"-"`
 	// References are upstream's accounts of the behaviour, as URLs.
 	References []string `json:"references,omitempty"`
 	// NotCovered says why the suite cannot test this. Such a spec is listed and reported, and never runs.

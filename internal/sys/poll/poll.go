@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // Hopeless ends a wait at once.
@@ -16,22 +18,26 @@ func (h Hopeless) Error() string { return h.Err.Error() }
 // Until calls check until it passes. If ctx ends first, the error holds what check last said.
 func Until(ctx context.Context, what string, check func() error) error {
 	var last error
-	for {
+	// The pause is ours rather than the poller's, so that a watch can end it.
+	err := wait.PollUntilContextCancel(ctx, time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		pause := NextPause()
 		err := check()
-		if err == nil {
-			return nil
-		}
-		if errors.As(err, &Hopeless{}) {
-			return fmt.Errorf("waiting for %s: %w", what, err)
+		if err == nil || errors.As(err, &Hopeless{}) {
+			return true, err
 		}
 		if last == nil || ctx.Err() == nil {
 			last = err
 		}
-		if pause(ctx); ctx.Err() != nil {
-			return fmt.Errorf("waiting for %s: %w; last seen: %w", what, context.Cause(ctx), last)
-		}
+		pause(ctx)
+		return false, nil
+	})
+	switch {
+	case err == nil:
+		return nil
+	case errors.As(err, &Hopeless{}):
+		return fmt.Errorf("waiting for %s: %w", what, err)
 	}
+	return fmt.Errorf("waiting for %s: %w; last seen: %w", what, context.Cause(ctx), last)
 }
 
 // Within is a context that ends after the limit, and says so.

@@ -12,35 +12,17 @@ import (
 
 	"github.com/claimcheck/claimcheck/driver/inspect"
 	"github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/kube/disturbance"
-	"github.com/claimcheck/claimcheck/internal/spec/catalog"
 	"github.com/claimcheck/claimcheck/internal/target"
-)
-
-// The needs that only these specs have.
-const (
-	NodeAccess      = fixtures.Need(catalog.NodeAccess)
-	ReferenceDriver = fixtures.Need(catalog.ReferenceDriver)
-	DriverPods      = fixtures.Need(catalog.DriverPods)
-	Topology        = fixtures.Need(catalog.Topology)
-	MovableVolumes  = fixtures.Need(catalog.MovableVolumes)
-	LargerRestore   = fixtures.Need(catalog.LargerRestore)
-	VolumeLimit     = fixtures.Need(catalog.VolumeLimit)
-	VolumeStats     = fixtures.Need(catalog.VolumeStats)
-	KubeletMetrics  = fixtures.Need(catalog.KubeletMetrics)
-	ClusterRoles    = fixtures.Need(catalog.ClusterRoles)
-	SetScaling      = fixtures.Need(catalog.SetScaling)
 )
 
 // DryRun takes an object through admission and validation, and stores nothing.
 var DryRun = metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
 
-// Cluster is what is known of the running spec's cluster.
-func Cluster(ctx context.Context) target.Target {
-	GinkgoHelper()
-	return fixtures.Now(ctx, target.Current)
-}
+// Cluster is the target that the running spec was passed. After a change such as an upgrade, its Refresh reads it again.
+func Cluster(ctx context.Context) *target.Target { return target.FromContext(ctx) }
 
 // API is a client for that cluster. What is created with it is not cleaned up.
 func API(ctx context.Context) *kube.Client {
@@ -86,7 +68,7 @@ func ClassForPinnedPods(ctx context.Context, t *fixtures.Target, changes ...func
 	GinkgoHelper()
 	cluster := Cluster(ctx)
 	return t.Class(ctx, fixtures.ClassOptions{UsualExpandSecret: true, Change: func(class *storagev1.StorageClass) {
-		if !cluster.IsFullReference() && len(cluster.NodesApart()) > 0 {
+		if !cluster.Offers(capability.ReferenceDriver) && len(cluster.NodesApart()) > 0 {
 			class.VolumeBindingMode = new(storagev1.VolumeBindingWaitForFirstConsumer)
 		}
 		for _, change := range changes {

@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/capability"
 )
 
 // Leave deletes a pod, and sees its node let go of the volume as far as the target shows that.
@@ -14,13 +15,14 @@ func Leave(ctx context.Context, t *fixtures.Target, pod *fixtures.Pod, volume *f
 	GinkgoHelper()
 	pod.Delete(ctx)
 	fixtures.Await(ctx, volume.Attachments).Should(BeEmpty())
-	if !t.Offers(ReferenceDriver) {
+	// Another driver need not stage a volume, or attach it.
+	if !t.Offers(capability.ReferenceDriver) {
 		return
 	}
 	Expect(fixtures.Now(ctx, Calls(volume, "NodeUnstageVolume"))).To(ContainElement(HaveField("Node", pod.Node)))
 	Expect(fixtures.Now(ctx, volume.Backend().Get).AttachedTo).To(BeEmpty(), "the backend should have detached the volume")
 	if t.SeesNodes() {
-		node := Node(pod.Node)
+		node := NodeOf(ctx, pod)
 		for _, staged := range fixtures.Now(ctx, Calls(volume, "NodeStageVolume")) {
 			Expect(fixtures.Now(ctx, node.Mounts(staged.StagingPath))).To(BeEmpty(), "the node should have unmounted the volume")
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -12,70 +11,58 @@ import (
 	"github.com/claimcheck/claimcheck/fixtures"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/kube/disturbance"
-	"github.com/claimcheck/claimcheck/internal/sys/engine"
+	"github.com/claimcheck/claimcheck/internal/node"
 )
 
 // KubeletDir is where a kubelet keeps its pods and plugins.
-const KubeletDir = "/var/lib/kubelet"
+const KubeletDir = node.KubeletDir
 
-// Node reaches a node from outside the cluster. It needs NodeAccess.
-type Node string
+// Node is one that fails the spec if it cannot be reached. Its commands need "nodeAccess".
+type Node struct{ node.Node }
+
+func only(nodes node.List, which string) Node {
+	GinkgoHelper()
+	if len(nodes) == 0 {
+		Fail("the cluster has no node " + which)
+	}
+	return Node{nodes[0]}
+}
+
+// NodeOf is the node that a pod runs on.
+func NodeOf(ctx context.Context, pod *fixtures.Pod) Node {
+	GinkgoHelper()
+	return only(Cluster(ctx).Nodes.Named(pod.Node), "named "+pod.Node)
+}
 
 // ControlPlane is the node that runs the API server and the controller manager.
 func ControlPlane(ctx context.Context) Node {
 	GinkgoHelper()
-	return Node(Cluster(ctx).Nodes[0])
+	return only(Cluster(ctx).Nodes.With(node.ControlPlane), "with the control plane")
 }
 
 // Worker is the node that can be disturbed: no controller runs there.
-func Worker(ctx context.Context) Node {
-	GinkgoHelper()
-	return Node(Cluster(ctx).LastDriverNode())
-}
+func Worker(ctx context.Context) Node { return Node{Cluster(ctx).Worker()} }
 
 // Try runs a fixed script as root. What varies goes in as arguments, and so stays text.
 func (n Node) Try(ctx context.Context, script string, arguments ...string) (string, error) {
-	printed, err := engine.Container(n).Exec(ctx, append([]string{"sh", "-euc", script, "sh"}, arguments...)...)
+	printed, err := n.Shell(ctx, script, arguments...)
 	disturbance.NoteError(err)
 	return printed, err
+}
+
+func (n Node) must(err error) {
+	GinkgoHelper()
+	if disturbance.NoteError(err); err != nil {
+		Fail(fmt.Sprintf("on node %s: %v", n, err))
+	}
 }
 
 // Run is Try, and fails the spec if the script fails.
 func (n Node) Run(ctx context.Context, script string, arguments ...string) string {
 	GinkgoHelper()
-	printed, err := n.Try(ctx, script, arguments...)
-	if err != nil {
-		Fail(fmt.Sprintf("on node %s: %v", n, err))
-	}
+	printed, err := n.Shell(ctx, script, arguments...)
+	n.must(err)
 	return printed
-}
-
-func (n Node) linesWith(script, part string) func(context.Context) ([]string, error) {
-	return func(ctx context.Context) (found []string, err error) {
-		printed, err := n.Try(ctx, script)
-		for line := range strings.SplitSeq(printed, "\n") {
-			if strings.Contains(line, part) {
-				found = append(found, line)
-			}
-		}
-		return found, err
-	}
-}
-
-// Mounts reads the node's mount points that have part in their path.
-func (n Node) Mounts(part string) func(context.Context) ([]string, error) {
-	return n.linesWith(`cut -d ' ' -f 2 /proc/mounts`, part)
-}
-
-// Loops reads the backing files of loop devices that have part in their path. A device may go while it is listed.
-func (n Node) Loops(part string) func(context.Context) ([]string, error) {
-	return n.linesWith(`cat /sys/block/loop*/loop/backing_file 2>/dev/null || true`, part)
-}
-
-// DeviceEntries reads the kubelet's links and device files for block volumes that have part in their path.
-func (n Node) DeviceEntries(part string) func(context.Context) ([]string, error) {
-	const dirs = KubeletDir + "/pods/*/volumeDevices " + KubeletDir + "/plugins/*/volumeDevices " + KubeletDir + "/plugins/*/csi/volumeDevices"
-	return n.linesWith(`find `+dirs+` ! -type d ! -name vol_data.json 2>/dev/null || true`, part)
 }
 
 // Scratch makes a folder on the node. It goes after the spec's volumes, with the loop devices on its files.
@@ -98,28 +85,23 @@ func (n Node) Undo(t *fixtures.Target, script string, arguments ...string) {
 }
 
 // WithoutKubelet stops the kubelet, calls meanwhile, and returns once the kubelet answers again.
-// The spec has to be Disruptive. A timer on the node starts the kubelet even if claimcheck is killed.
+// The spec has to be Disruptive.
 func (n Node) WithoutKubelet(ctx context.Context, meanwhile func()) {
 	GinkgoHelper()
-	const (
-		stop  = `systemd-run --quiet --collect --unit=claimcheck-kubelet --on-active=5min systemctl start kubelet; systemctl stop kubelet`
-		start = `systemctl start kubelet; systemctl stop claimcheck-kubelet.timer 2>/dev/null || true`
-	)
 	// Registered last, so it runs before the clean-up that needs the kubelet. No interrupt may cancel it.
-	DeferCleanup(func() { n.Run(context.WithoutCancel(ctx), start) })
-	n.Run(context.WithoutCancel(ctx), stop)
-	Expect(n.Run(ctx, `pgrep --exact kubelet || true`)).To(BeEmpty(), "the kubelet should have stopped")
+	DeferCleanup(func() { n.must(n.StartKubelet(context.WithoutCancel(ctx))) })
+	n.must(n.StopKubelet(context.WithoutCancel(ctx)))
 	meanwhile()
-	n.Run(ctx, start)
-	fixtures.Await(ctx, Kubelet(ctx, string(n), "healthz")).Should(Equal("ok"))
+	n.must(n.StartKubelet(ctx))
+	fixtures.Await(ctx, Kubelet(ctx, n.Name, "healthz")).Should(Equal("ok"))
 }
 
 // Kubelet reads a path of a kubelet's own API. It needs KubeletMetrics.
-func Kubelet(ctx context.Context, node, path string) func(context.Context) (string, error) {
+func Kubelet(ctx context.Context, name, path string) func(context.Context) (string, error) {
 	GinkgoHelper()
 	api := API(ctx).CoreV1().RESTClient()
 	return func(ctx context.Context) (string, error) {
-		text, err := api.Get().Resource("nodes").Name(node).SubResource("proxy").Suffix(path).DoRaw(ctx)
+		text, err := api.Get().Resource("nodes").Name(name).SubResource("proxy").Suffix(path).DoRaw(ctx)
 		return string(text), err
 	}
 }

@@ -46,7 +46,7 @@ func RunPlugin(ctx context.Context, t *fixtures.Target, name, dir, csiVersion st
 	plugin := Plugin{Driver: name + "." + t.Namespace(), Socket: path.Join(dir, name+"."+t.Namespace()+".sock")}
 	worker := Worker(ctx)
 	worker.Undo(t, `rm -f "$1"`, plugin.Socket)
-	plugin.Pod = RunStandIn(ctx, t, fixtures.PodOptions{Node: string(worker), Privileged: true,
+	plugin.Pod = RunStandIn(ctx, t, fixtures.PodOptions{Node: worker.Name, Privileged: true,
 		Inline: &corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: dir}}}, "plugin", plugin.Socket, plugin.Driver, csiVersion)
 	return plugin
 }

@@ -2,21 +2,17 @@
 package cluster
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/install"
-	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/node"
 	"github.com/claimcheck/claimcheck/internal/sys/cache"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
-	"github.com/claimcheck/claimcheck/internal/sys/poll"
 	"github.com/claimcheck/claimcheck/internal/sys/presence"
 	"github.com/claimcheck/claimcheck/internal/sys/progress"
 	"github.com/claimcheck/claimcheck/internal/versions"
@@ -90,52 +86,15 @@ func (c Cluster) Ours() bool { return presence.Holds(c.mark()) }
 // Run is the state of the run that is to remove the cluster. It is presence.Unmarked for one that is kept, or is another user's.
 func (c Cluster) Run() presence.State { return presence.Of(c.mark()) }
 
-func (c Cluster) controlPlane() engine.Container { return engine.Container(c.Name + "-control-plane") }
+func (c Cluster) container(role node.Role) engine.Container {
+	return engine.Container(c.Name + "-" + string(role))
+}
+
+func (c Cluster) controlPlane() engine.Container { return c.container(node.ControlPlane) }
 
 func (c Cluster) nodes() []engine.Container {
 	if c.oneNode {
 		return []engine.Container{c.controlPlane()}
 	}
-	return []engine.Container{c.controlPlane(), engine.Container(c.Name + "-worker")}
-}
-
-// Up creates the cluster, whose name must be free, and returns once it can run specs. After an error, call Down if it is Ours.
-func (c Cluster) Up(ctx context.Context, options Options) (kube.Description, error) {
-	var description kube.Description
-	c.oneNode = options.Profile.OneNode
-	ctx, cancel := poll.Within(ctx, options.Timeout)
-	defer cancel()
-
-	if err := c.Log.Step("booting "+c.Name, func() error { return c.boot(ctx, options) }); err != nil {
-		return description, errors.Join(context.Cause(ctx), err)
-	}
-	err := c.Log.Step("installing "+options.Driver.String(), func() (err error) {
-		description, err = c.install(ctx, options)
-		return err
-	})
-	return description, err
-}
-
-// boot furnishes the nodes while kubeadm works, since neither has to wait for the other.
-func (c Cluster) boot(ctx context.Context, options Options) error {
-	if err := presence.Mark(c.mark()); err != nil {
-		return fmt.Errorf("%w: %w", ErrExists, err)
-	}
-	// A creation that was cut short could finish after Down has looked.
-	uninterrupted := context.WithoutCancel(ctx)
-	err := c.createNetwork(uninterrupted, options.Open)
-	if errors.Is(err, ErrExists) {
-		c.Keep()
-	}
-	if err != nil {
-		return err
-	}
-	disks, err := c.createDisks(uninterrupted, options.Images.Node)
-	if err != nil {
-		return err
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return c.runKind(ctx, options, disks) })
-	group.Go(func() error { return c.furnishNodes(ctx, options) })
-	return group.Wait()
+	return []engine.Container{c.controlPlane(), c.container(node.Worker)}
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/sys/poll"
 )
@@ -15,14 +17,17 @@ import (
 var cacheExceptions = regexp.MustCompile(`(?m)^ *cache \d+ \{\n( *disable .*\n)+ *\}\n`)
 
 // suitPackagedDNS leaves the cache out, which is all that the exceptions ask for in a cluster with only its own names.
-func suitPackagedDNS(ctx context.Context, client *kube.Client) error {
-	api := client.CoreV1()
-	config, err := api.ConfigMaps(metav1.NamespaceSystem).Get(ctx, "coredns", metav1.GetOptions{})
-	if err != nil || !cacheExceptions.MatchString(config.Data["Corefile"]) {
+func (b *boot) suitPackagedDNS(ctx context.Context) error {
+	if b.Images.Source != config.FromPackages || b.CustomNode {
+		return nil
+	}
+	api := b.client.CoreV1()
+	settings, err := api.ConfigMaps(metav1.NamespaceSystem).Get(ctx, "coredns", metav1.GetOptions{})
+	if err != nil || !cacheExceptions.MatchString(settings.Data["Corefile"]) {
 		return err
 	}
-	config.Data["Corefile"] = cacheExceptions.ReplaceAllString(config.Data["Corefile"], "")
-	if _, err := api.ConfigMaps(metav1.NamespaceSystem).Update(ctx, config, metav1.UpdateOptions{}); err != nil {
+	settings.Data["Corefile"] = cacheExceptions.ReplaceAllString(settings.Data["Corefile"], "")
+	if _, err := api.ConfigMaps(metav1.NamespaceSystem).Update(ctx, settings, metav1.UpdateOptions{}); err != nil {
 		return err
 	}
 	// Or they would sit out a restart delay.
@@ -37,4 +42,15 @@ func awaitDNS(ctx context.Context, client *kube.Client) error {
 		}
 		return err
 	})
+}
+
+// AwaitDNS waits for what no spec needs, but a person or a driver expects.
+func (c Cluster) AwaitDNS(ctx context.Context, limit time.Duration) error {
+	client, err := kube.Connect(c.Kubeconfig(), "")
+	if err != nil {
+		return err
+	}
+	ctx, cancel := poll.Within(ctx, limit)
+	defer cancel()
+	return awaitDNS(ctx, client)
 }

@@ -21,14 +21,18 @@ const KindCommand = "kind-create"
 
 // runKind calls kind in a child process. kind cannot cancel a creation, and it
 // takes its network and proxies from variables that a whole process shares.
-func (c Cluster) runKind(ctx context.Context, options Options, disks diskPaths) error {
-	config, err := c.kindConfig(options, disks)
+func (b *boot) runKind(ctx context.Context) error {
+	// kind writes this last.
+	if _, err := os.Stat(b.Kubeconfig()); err == nil && b.controlPlane().Running(ctx) {
+		return nil
+	}
+	config, err := b.kindConfig(b.Options, b.disks)
 	if err != nil {
 		return err
 	}
-	cmd := proc.Command(ctx, options.Executable, KindCommand, c.Kubeconfig())
+	cmd := proc.Command(ctx, b.Executable, KindCommand, b.Kubeconfig())
 	cmd.Stdin = bytes.NewReader(config)
-	cmd.Env = append(withoutProxies(os.Environ()), "KIND_EXPERIMENTAL_DOCKER_NETWORK="+c.Name)
+	cmd.Env = append(withoutProxies(os.Environ()), "KIND_EXPERIMENTAL_DOCKER_NETWORK="+b.Name)
 	_, err = proc.Output(cmd)
 	return err
 }

@@ -30,9 +30,9 @@ const (
 )
 
 // furnishNodes gives each node its neighbours' addresses, the agent and the images, once kind has started it.
-func (c Cluster) furnishNodes(ctx context.Context, options Options) error {
+func (b *boot) furnishNodes(ctx context.Context) error {
 	var addresses []netip.Addr
-	for _, node := range c.nodes() {
+	for _, node := range b.nodes() {
 		address, err := awaitStart(ctx, node)
 		if err != nil {
 			return err
@@ -40,18 +40,18 @@ func (c Cluster) furnishNodes(ctx context.Context, options Options) error {
 		addresses = append(addresses, address)
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	for index, node := range c.nodes() {
+	for index, node := range b.nodes() {
 		group.Go(func() error {
-			if err := c.connect(ctx, index, addresses); err != nil {
+			if err := b.connect(ctx, index, addresses); err != nil {
 				return err
 			}
-			if err := installAgent(ctx, node, options.Images.Agent); err != nil {
+			if err := installAgent(ctx, node, b.Images.Agent); err != nil {
 				return err
 			}
 			if _, err := node.Exec(ctx, agentPath, "agent", LoopNodesCommand); err != nil {
 				return err
 			}
-			return c.loadImages(node, append(options.Images.ToLoad(node == c.controlPlane()), options.Load...))
+			return b.loadImages(node, append(b.Images.ToLoad(node == b.controlPlane()), b.Load...))
 		})
 	}
 	return group.Wait()
@@ -78,13 +78,14 @@ func (c Cluster) connect(ctx context.Context, index int, addresses []netip.Addr)
 		if peer == node {
 			continue
 		}
-		const script = `echo "$1 $2" >>/etc/hosts && ip route replace "$3" via "$1"`
+		const script = `{ grep -qxF "$1 $2" /etc/hosts || echo "$1 $2" >>/etc/hosts; } && ip route replace "$3" via "$1"`
 		if _, err := node.Exec(ctx, "sh", "-c", script, "sh", addresses[peerIndex].String(), string(peer), fmt.Sprintf(podSubnetFormat, peerIndex)); err != nil {
 			return err
 		}
 	}
 	// Nothing beyond the nodes has a route back to a pod.
-	if _, err := node.Exec(ctx, "iptables", "--wait", "-t", "nat", "-A", "POSTROUTING", "-s", podNetwork, "!", "-d", podNetwork, "-o", "eth0", "-j", "MASQUERADE"); err != nil {
+	const once = `iptables --wait -t nat -C "$@" 2>/dev/null || iptables --wait -t nat -A "$@"`
+	if _, err := node.Exec(ctx, "sh", "-c", once, "sh", "POSTROUTING", "-s", podNetwork, "!", "-d", podNetwork, "-o", "eth0", "-j", "MASQUERADE"); err != nil {
 		return err
 	}
 	cni := fmt.Sprintf(cniFormat, fmt.Sprintf(podSubnetFormat, index))

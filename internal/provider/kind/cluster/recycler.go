@@ -15,17 +15,17 @@ const recyclerImagePattern = `(registry\.k8s\.io|k8s\.gcr\.io)/(build-image/)?de
 // supplyRecyclerImage gives an image of ours the name of the image that the controller
 // manager's built-in recycler pod asks for, so that the pod runs unchanged in a
 // sealed cluster. The name varies by patch release, so it is read from the binary.
-func (c Cluster) supplyRecyclerImage(ctx context.Context, image string) error {
+func (b *boot) supplyRecyclerImage(ctx context.Context) error {
 	var found string
 	if err := poll.Until(ctx, "the name of the recycler's image in kube-controller-manager", func() (err error) {
 		const script = `LC_ALL=C grep -aoE "$1" "/proc/$(pgrep --oldest '^kube-controller')/exe"`
-		found, err = c.controlPlane().Exec(ctx, "sh", "-c", script, "sh", recyclerImagePattern)
+		found, err = b.controlPlane().Exec(ctx, "sh", "-c", script, "sh", recyclerImagePattern)
 		return err
 	}); err != nil {
 		return err
 	}
-	command := append([]string{"ctr", "--namespace=k8s.io", "images", "tag", "--force", image}, recyclerImageNames(found)...)
-	for _, node := range c.nodes() {
+	command := append([]string{"ctr", "--namespace=k8s.io", "images", "tag", "--force", b.Images.Recycler.Name}, recyclerImageNames(found)...)
+	for _, node := range b.nodes() {
 		if _, err := node.Exec(ctx, command...); err != nil {
 			return err
 		}

@@ -3,12 +3,15 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/e2e-framework/klient/decoder"
 
 	"github.com/claimcheck/claimcheck/driver"
 	"github.com/claimcheck/claimcheck/driver/inspect"
@@ -17,35 +20,32 @@ import (
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
-// Filesystems are those that the reference driver makes, its default first.
-var Filesystems = []string{"xfs", "ext4"}
-
 // roomyLimit is more volumes than the specs ever put on a node, and no more than a node has pods.
 const roomyLimit = 110
 
-func (c Cluster) installReference(ctx context.Context, client *kube.Client, options Options) error {
-	set, profile := options.Images, options.Profile
-	zones, err := c.zones()
+func (b *boot) installReference(ctx context.Context) error {
+	set, profile := b.Images, b.Profile
+	zones, err := b.zones()
 	if err != nil {
 		return err
 	}
 	objects, err := driver.Objects(driver.Install{
 		Image: set.Driver.Name, ProvisionerImage: set.Provisioner.Name, ResizerImage: set.Resizer.Name, RegistrarImage: set.Registrar.Name,
 		SnapshotterImage: set.Snapshotter.Name, SnapshotControllerImage: set.SnapshotController.Name,
-		LegacyCSIDriver: !options.Version.Has(versions.CSIDriverV1),
+		LegacyCSIDriver: !b.Version.Has(versions.CSIDriverV1),
 		// Away from the worker, whose kubelet the disruptive specs stop.
-		ControllerNode: string(c.controlPlane()),
-		Zones:          zones, VolumeLimit: cmp.Or(profile.VolumeLimit, roomyLimit), StandIns: profile.StandIns, Fault: options.Fault,
-		StockTiming: options.StockTiming,
+		ControllerNode: string(b.controlPlane()),
+		Zones:          zones, VolumeLimit: cmp.Or(profile.VolumeLimit, roomyLimit), StandIns: profile.StandIns, Fault: b.Fault,
+		StockTiming: b.StockTiming,
 	})
 	if err != nil {
 		return err
 	}
 	for _, object := range objects {
-		if class, ok := object.(*storagev1.StorageClass); ok && options.Filesystem != "" {
-			class.Parameters = map[string]string{kube.FilesystemParameter: options.Filesystem}
+		if class, ok := object.(*storagev1.StorageClass); ok && b.Filesystem != "" {
+			class.Parameters = map[string]string{kube.FilesystemParameter: b.Filesystem}
 		}
-		if err := client.Resources.Create(ctx, object); err != nil {
+		if err := decoder.CreateIgnoreAlreadyExists(b.client.Resources)(ctx, object); err != nil {
 			return fmt.Errorf("creating %T %s: %w", object, object.GetName(), err)
 		}
 	}
@@ -53,7 +53,7 @@ func (c Cluster) installReference(ctx context.Context, client *kube.Client, opti
 	if profile.StandIns {
 		names = append(names, driver.NameGCE, driver.NameEBS)
 	}
-	return poll.Until(ctx, "the reference driver", func() error { return CheckReference(ctx, client, slices.Collect(maps.Keys(zones)), names...) })
+	return poll.Until(ctx, "the reference driver", func() error { return CheckReference(ctx, b.client, slices.Collect(maps.Keys(zones)), names...) })
 }
 
 // CheckReference says why the reference driver does not yet serve on the nodes under each of the names.
@@ -69,9 +69,25 @@ func CheckReference(ctx context.Context, client *kube.Client, nodes []string, na
 			}
 		}
 	}
-	if err := checkPodsReady(ctx, client, driver.Namespace); err != nil {
+	if err := checkPodsReady(ctx, client); err != nil {
 		return err
 	}
 	_, err := inspect.NewClient(client).Volumes(ctx)
+	return err
+}
+
+func checkPodsReady(ctx context.Context, client *kube.Client) error {
+	pods, err := client.CoreV1().Pods(driver.Namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for _, pod := range pods.Items {
+		if missing := kube.MissingImage(&pod); missing != "" {
+			return poll.Hopeless{Err: errors.New(missing)}
+		}
+		if !kube.PodReady(&pod) && pod.Status.Phase != corev1.PodSucceeded {
+			err = errors.Join(err, errors.New(kube.Summarize(&pod)))
+		}
+	}
 	return err
 }

@@ -5,13 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/claimcheck/claimcheck/driver"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
 )
@@ -67,49 +63,6 @@ func (c Cluster) CheckNameIsFree(ctx context.Context) error {
 }
 
 func (c Cluster) label() string { return "--label=" + ownerLabel + "=" + c.Name }
-
-func (c Cluster) createNetwork(ctx context.Context, open bool) error {
-	// Not --internal, which would also cut off the API server's port. The nodes seal themselves.
-	_, err := engine.Docker(ctx, "network", "create", c.label(), "--opt=com.docker.network.bridge.enable_ip_masquerade="+strconv.FormatBool(open), c.Name)
-	if err != nil && strings.Contains(err.Error(), "already exists") {
-		return fmt.Errorf("%w, or a Docker network does; choose another --name", ErrExists)
-	}
-	return err
-}
-
-// diskPaths are those of a cluster's volumes on the engine's machine.
-type diskPaths struct {
-	store string
-	// vars has each node's /var.
-	vars []string
-}
-
-// createDisks makes volumes, and not folders of the user's, since the engine can remove what root wrote there.
-// kind would give each node an unlabelled one, which nothing could trace if a crash took the node's container.
-func (c Cluster) createDisks(ctx context.Context, nodeImage string) (diskPaths, error) {
-	made := diskPaths{vars: make([]string, len(c.nodes()))}
-	var group errgroup.Group
-	create := func(path *string, mountPoint string) {
-		group.Go(func() error {
-			volume, err := engine.Docker(ctx, "volume", "create", c.label())
-			if err != nil {
-				return err
-			}
-			// This never runs. Creating it fills the volume from the image, and keeps `docker volume prune` from taking that for unused.
-			if _, err := engine.Docker(ctx, "create", c.label(), "--network=none", "--volume="+volume+":"+mountPoint, "--", nodeImage); err != nil {
-				return err
-			}
-			*path, err = engine.Docker(ctx, "volume", "inspect", "--format={{.Mountpoint}}", volume)
-			return err
-		})
-	}
-	create(&made.store, driver.StorePath)
-	for i := range made.vars {
-		create(&made.vars[i], "/var")
-	}
-	err := group.Wait()
-	return made, err
-}
 
 // Down removes the cluster with its mounts and loop devices. It goes on after
 // ctx is cancelled, and does nothing to a cluster that is not claimcheck's.

@@ -1,0 +1,58 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/claimcheck/claimcheck/internal/node"
+)
+
+func number(printed string, err error) (int64, error) {
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(printed, 10, 64)
+}
+
+// DeviceSize measures the raw device from inside the pod, in bytes.
+func (p *Pod) DeviceSize(ctx context.Context) (int64, error) {
+	return number(p.Shell(ctx, isDevice+`blockdev --getsize64 "$1"`, DevicePath))
+}
+
+// FilesystemSize measures the volume's filesystem from inside the pod, in bytes.
+func (p *Pod) FilesystemSize(ctx context.Context) (int64, error) {
+	return number(p.Shell(ctx, `echo $(( $(stat -f -c '%b * %S' .) ))`))
+}
+
+// Mount reads how the volume is mounted in the pod.
+func (p *Pod) Mount(ctx context.Context) (node.Mount, error) {
+	printed, err := p.Shell(ctx, node.ListMounts)
+	if err != nil {
+		return node.Mount{}, err
+	}
+	mounts, err := node.ParseMounts(printed)
+	mount, found := mounts.At(p.Dir)
+	if err == nil && !found {
+		err = errors.New("nothing is mounted at " + p.Dir + " in pod " + p.Name)
+	}
+	return mount, err
+}
+
+// Files lists every file and folder in the volume, hidden ones too, but not lost+found, which only root can read.
+func (p *Pod) Files(ctx context.Context) (files []string, err error) {
+	printed, err := p.Shell(ctx, `find . -path ./lost+found -prune -o -print`)
+	found := strings.Split(printed, "\n")
+	if err == nil && !slices.Contains(found, ".") {
+		err = errors.New("pod " + p.Name + " printed no listing")
+	}
+	for _, file := range found {
+		if file != "." {
+			files = append(files, strings.TrimPrefix(file, "./"))
+		}
+	}
+	slices.Sort(files)
+	return files, err
+}

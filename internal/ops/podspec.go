@@ -1,0 +1,112 @@
+package ops
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/claimcheck/claimcheck/internal/kube"
+)
+
+// Where a pod has its volume.
+const (
+	VolumeName   = "data"
+	DefaultMount = "/data"
+	DevicePath   = "/dev/data"
+)
+
+const defaultUser = int64(65532)
+
+// PodOptions says what a pod mounts, and how it differs from a restricted one on any node that suits.
+type PodOptions struct {
+	// The volume is Claim, or else Inline, or else an empty folder.
+	Claim  *Claim
+	Inline *corev1.VolumeSource
+	// ReadOnly is asked of the claim, and so of the driver.
+	ReadOnly   bool
+	Node       string
+	Privileged bool
+	// Change has the last word on the pod.
+	Change func(*corev1.Pod)
+}
+
+// podManifest lowers the namespace's level as far as the pod needs.
+func (w *Workspace) podManifest(ctx context.Context, options PodOptions) (_ *corev1.Pod, err error) {
+	pod := &corev1.Pod{ObjectMeta: w.Space.Meta(w.LocalName("pod")), Spec: w.workloadSpec(DefaultMount)}
+	spec, container := &pod.Spec, &pod.Spec.Containers[0]
+	source := corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
+	if claim := options.Claim; claim != nil {
+		source = corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name, ReadOnly: options.ReadOnly}}
+		if !claim.foreign {
+			spec.Affinity = w.nearDriver()
+		}
+		if claim.isBlock() {
+			err = w.Admit(ctx, Baseline, "only root can open a raw device")
+			spec.SecurityContext = &corev1.PodSecurityContext{RunAsUser: new(int64(0))}
+			container.VolumeMounts, container.VolumeDevices = nil, []corev1.VolumeDevice{{Name: VolumeName, DevicePath: DevicePath}}
+		}
+	} else if options.Inline != nil {
+		source, err = *options.Inline, w.Admit(ctx, Baseline, "a restricted pod can have few kinds of inline volume")
+	}
+	spec.Volumes = []corev1.Volume{{Name: VolumeName, VolumeSource: source}}
+	if options.Node != "" {
+		spec.Affinity = onOneOf(options.Node)
+	}
+	if options.Privileged {
+		err = errors.Join(err, w.Admit(ctx, Privileged, "the spec needs a privileged pod"))
+		spec.SecurityContext, container.SecurityContext = nil, &corev1.SecurityContext{Privileged: new(true)}
+	}
+	if options.Change != nil {
+		options.Change(pod)
+	}
+	return pod, err
+}
+
+// workloadSpec is an idle pod that meets the restricted Pod Security level. The caller adds the volume.
+func (w *Workspace) workloadSpec(dir string) corev1.PodSpec {
+	user, workload := w.WorkloadUser(), w.Cluster.Config.Workload
+	return corev1.PodSpec{
+		NodeSelector:                  labels.Merge(workload.NodeSelector, labels.Set{corev1.LabelOSStable: "linux"}),
+		Tolerations:                   workload.Tolerations.Value,
+		PriorityClassName:             workload.PriorityClass,
+		ServiceAccountName:            serviceAccount,
+		EnableServiceLinks:            new(false),
+		TerminationGracePeriodSeconds: new(int64(5)),
+		SecurityContext: &corev1.PodSecurityContext{
+			RunAsNonRoot: new(user != 0), RunAsUser: &user, RunAsGroup: &user, FSGroup: &user,
+			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+		},
+		Containers: []corev1.Container{{
+			Name: kube.Container, Image: w.Cluster.WorkloadImage, Resources: workload.Resources.Value,
+			Command:      []string{"sh", "-c", `trap "exit 0" TERM; while :; do sleep 86400 & wait; done`},
+			VolumeMounts: []corev1.VolumeMount{{Name: VolumeName, MountPath: dir}},
+			SecurityContext: &corev1.SecurityContext{
+				AllowPrivilegeEscalation: new(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+			},
+		}},
+	}
+}
+
+// onOneOf is nil if any node will do.
+func onOneOf(nodes ...string) *corev1.Affinity {
+	if len(nodes) == 0 {
+		return nil
+	}
+	// By name, since the hostname label may differ from it. A term takes only one.
+	selector := &corev1.NodeSelector{}
+	for _, node := range nodes {
+		selector.NodeSelectorTerms = append(selector.NodeSelectorTerms, corev1.NodeSelectorTerm{
+			MatchFields: []corev1.NodeSelectorRequirement{{Key: "metadata.name", Operator: corev1.NodeSelectorOpIn, Values: []string{node}}}})
+	}
+	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: selector}}
+}
+
+// nearDriver keeps a pod to the nodes where the driver's volumes can be used.
+func (w *Workspace) nearDriver() *corev1.Affinity {
+	if w.Cluster.OneNode {
+		return onOneOf(w.Cluster.VolumeNodes[0])
+	}
+	return onOneOf(w.Cluster.VolumeNodes...)
+}
