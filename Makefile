@@ -64,9 +64,10 @@ test-cluster: build host ## Test claimcheck itself against real clusters; needs 
 test-hosts: build host ## Run in VMs what this host cannot, and `make e2e` as an ordinary user; needs root and QEMU [ONLY=WithCgroup]
 	go test -v $(TEST_FLAGS) -tags cluster,hosts -count 1 -timeout 4h -run '^TestHost$(ONLY)' ./test/...
 
-lint: ## Run go vet, golangci-lint, actionlint and shellcheck
+lint: ## Run go vet, golangci-lint, apidiff, actionlint and shellcheck
 	go vet -tags cluster,hosts ./...
 	hack/tool.sh golangci-lint run --build-tags cluster,hosts
+	hack/apidiff.sh
 	hack/tool.sh shellcheck .ci/run hack/*.sh internal/images/node/entrypoint internal/images/vm/boot
 	hack/tool.sh actionlint
 

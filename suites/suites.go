@@ -5,6 +5,7 @@ package suites
 
 import (
 	// Each subject registers its specs.
+	_ "github.com/claimcheck/claimcheck/suites/access"
 	_ "github.com/claimcheck/claimcheck/suites/api"
 	_ "github.com/claimcheck/claimcheck/suites/attach"
 	_ "github.com/claimcheck/claimcheck/suites/binding"

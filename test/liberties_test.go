@@ -75,3 +75,27 @@ workload: {`+marks+`, tolerations: [{key: storage, operator: Exists}], nodeSelec
 	made.Range(func(_, objects any) bool { found = append(found, objects.(string)); return true })
 	g.Expect(found).To(And(HaveLen(2), HaveEach(testkit.Say("Namespace:b", "PersistentVolumeClaim:b", "Pod:b:"+c.nodes()[1]+":low:Burstable"))))
 }
+
+func testInitTriesWhatTheClusterDoesNotShow(t *testing.T, c cluster) {
+	g := NewWithT(t)
+	// With a parameter that specs would vary, the reference driver is taken for anybody's.
+	c.apply(t, class("choosy", `allowVolumeExpansion: true, parameters: {encrypted: "false", declines: "clones,onlineExpansion"}`))
+	flags := []string{"init", "--kubeconfig", c.kubeconfig, "--storage-class=choosy", "--out=-"}
+	g.Expect(claimcheck(t, append(flags, "--read-only")...).exits(0)).To(testkit.Say("#block: true", "#clones: true"))
+	g.Expect(claimcheck(t, flags...).exits(0)).To(testkit.Say(" block: true", " clones: false", "declines clones",
+		" expansion: false", " offlineExpansion: true", " snapshots: true", " volumeStats: true", " readWriteMany: false", " fsGroup: true"))
+}
+
+func testOneCauseIsOneFinding(t *testing.T, c cluster) {
+	g := NewWithT(t)
+	c.apply(t, class("blockless", `allowVolumeExpansion: true, parameters: {declines: block}`))
+	run := c.run(t, "--storage-class=blockless", "--timeout-scale=0.15", "--spec=block/raw-device,block/paths-per-pod,expansion/block")
+	printed := run.exits(1)
+	g.Expect(strings.Count(printed, "FAILED ")).To(Equal(1), printed)
+	g.Expect(printed).To(testkit.Say("Kubernetes promises that a claim is bound", "declines block", "and 2 specs that could not get past the same error"))
+}
+
+func testPinnedPodsGetVolumesInTheirZone(t *testing.T, c cluster) {
+	c.apply(t, class("zonal", `parameters: {zonal: "true"}`))
+	NewWithT(t).Expect(c.run(t, "--storage-class=zonal", "--allow-disruptive", "--spec=metrics/attach-detach,driver/clone").specs(0)).To(And(HaveLen(2), HaveEach(be(results.Passed))))
+}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/agent/nfs"
 	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/sys/buildinfo"
 	"github.com/claimcheck/claimcheck/internal/sys/proc"
 	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
@@ -44,6 +45,7 @@ type clusterCase struct {
 func TestOwnCluster(t *testing.T) {
 	amongBystanders(t, []clusterCase{
 		{"zones and Services", testZonesAndServices},
+		{"a target is read again", testATargetIsReadAgain},
 		{"looking changes nothing", testLookingChangesNothing},
 		{"two runs with the shipped role", testTwoRunsWithTheShippedRole},
 		{"Ctrl-C", testInterrupt},
@@ -67,6 +69,9 @@ func TestOwnCluster(t *testing.T) {
 func TestHardCases(t *testing.T) {
 	amongBystanders(t, []clusterCase{
 		{"a correct driver's liberties", testACorrectDriverIsNotFailed},
+		{"init tries", testInitTriesWhatTheClusterDoesNotShow},
+		{"one finding", testOneCauseIsOneFinding},
+		{"zonal volumes that bind at once", testPinnedPodsGetVolumesInTheirZone},
 		{"no fsGroup", testADriverThatIgnoresFSGroup},
 		{"a site's rules", testASiteWithRulesOfItsOwn},
 		{"an unsafe class", testAClassIsTriedBeforeItDeletes},
@@ -141,7 +146,7 @@ func (c cluster) withShippedRole(t *testing.T) cluster {
 func testTwoRunsWithTheShippedRole(t *testing.T, c cluster) {
 	g, limited := NewWithT(t), c.withShippedRole(t)
 	full := limited.run(t, referenceClass, "--allow-disruptive", "--label-filter=core")
-	// These use the role's four optional rules.
+	// These use the role's optional rules.
 	optional := limited.run(t, referenceClass, "--spec=snapshot/deletion-policy,statefulset/scale-keeps-claims,metrics/kubelet-volume-stats,api/removed-cluster-roles")
 	second := limited.run(t, referenceClass, "--allow-disruptive", "--spec=reclaim/nfs-recycle,expansion/luks-filesystem,binding/misbound-recovery")
 	g.Expect(second.specs(0)).To(And(HaveLen(3), HaveEach(be(results.Passed))))
@@ -209,7 +214,18 @@ func testAnotherModule(t *testing.T, c cluster) {
 	g.Expect(testkit.ErrorOf(proc.Output(exec.Command(example[0], example[1:]...)))).To(testkit.FailSaying("no cluster was named"))
 	t.Setenv("CLAIMCHECK_KUBECONFIG", c.kubeconfig)
 	g.Expect(tool(t, append(example, "-ginkgo.focus=acme/|first-run-creates-claim")...)).To(ContainSubstring("2 Passed"))
+	g.Expect(tool(t, "go", "test", "-C", releasedExample(t), "-mod=mod", "-count=1", "-v", ".", "-ginkgo.no-color", "-ginkgo.focus=acme/")).To(ContainSubstring("1 Passed"))
 	t.Setenv("CLAIMCHECK_DRIVER_CONFIG", testkit.Write(t, t.TempDir(), "driver.yaml", noInspection))
 	unsupported := append(example, "-ginkgo.focus=statefulset/mount-status")
 	g.Expect(testkit.ErrorOf(proc.Output(exec.Command(unsupported[0], unsupported[1:]...)))).To(testkit.FailSaying("no spec was executed"))
+}
+
+// releasedExample is examples/own-suite as the release had it, with this checkout as its claimcheck.
+func releasedExample(t *testing.T) string {
+	dir := t.TempDir()
+	for _, name := range []string{"go.mod", "go.sum", "suite_test.go"} {
+		testkit.Write(t, dir, name, tool(t, "git", "show", "086427c:examples/own-suite/"+name)+"\n")
+	}
+	tool(t, "go", "mod", "edit", "-C", dir, "-replace="+buildinfo.Module+"="+checkout)
+	return dir
 }

@@ -16,6 +16,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # make lint compares the API with the last release.
+          fetch-depth: 0
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod

@@ -116,6 +116,14 @@ var (
 		Unclaimed: "Tried", Detect: tried, Declined: notNow, TriedBy: "subpath/env-expansion",
 		Remedy: "a volume that two pods on one node can use; see capabilities.multiPod" + inConfig})
 
+	ReadWriteMany = row(Capability{Key: "readWriteMany", Means: "Pods on several nodes can write to one volume.",
+		Unclaimed: "Tried", Upstream: "RWX", Detect: triedIfCSI, Declined: notOffered, TriedBy: "access/many-writers",
+		Remedy: "the access mode ReadWriteMany; if the driver has it, set capabilities.readWriteMany" + inConfig})
+
+	ReadOnlyMany = row(Capability{Key: "readOnlyMany", Means: "Pods on several nodes can read one volume.",
+		Unclaimed: "Tried", Upstream: "capReadOnlyMany", Detect: triedIfCSI, Declined: notOffered, TriedBy: "access/many-readers",
+		Remedy: "the access mode ReadOnlyMany; if the driver has it, set capabilities.readOnlyMany" + inConfig})
+
 	VolumeLimit = row(Capability{Key: "volumeLimit", Means: "The driver's limit of volumes on a node is low enough to be filled.",
 		Detect: when(func(f Facts) bool { return f.VolumeLimit > 0 && f.VolumeLimit <= largestFilled }),
 		Remedy: fmt.Sprintf("a driver whose limit is 1 to %d volumes a node, since it fills one; lower the limit in a test cluster", largestFilled)})

@@ -18,10 +18,13 @@ import (
 func printFailures(out io.Writer, file results.File, reportDir string) {
 	for _, run := range file.Runs {
 		for _, spec := range run.Specs {
-			if spec.Outcome != results.Failed {
+			if spec.Outcome != results.Failed || spec.SameAs != "" {
 				continue
 			}
 			lines := append([]string{"FAILED " + spec.ID + " on " + run.Kubernetes}, strings.Split(spec.Reason, "\n")...)
+			if stopped := run.StoppedBy(spec.ID); len(stopped) > 0 {
+				lines = append(lines, "The same error stops: "+strings.Join(stopped, ", "))
+			}
 			if len(spec.Evidence) > 0 {
 				lines = append(lines, "Evidence: "+filepath.Join(reportDir, path.Dir(spec.Evidence[0].Path)))
 			}

@@ -35,10 +35,14 @@ type ClaimOptions struct {
 	// Name is made up if it is empty.
 	Name  string
 	Block bool
+	// Mode, if set, takes the place of the target's access modes.
+	Mode corev1.PersistentVolumeAccessMode
 	// The volume starts with the data of CloneOf or of RestoreOf.
 	CloneOf   *Claim
 	RestoreOf *Snapshot
 }
+
+var sharedModes = map[corev1.PersistentVolumeAccessMode]capability.Need{corev1.ReadWriteMany: capability.ReadWriteMany, corev1.ReadOnlyMany: capability.ReadOnlyMany}
 
 // Claims is the API of the namespace's claims.
 func (w *Workspace) Claims() typedcorev1.PersistentVolumeClaimInterface {
@@ -57,6 +61,12 @@ func claimSpec(class string, size resource.Quantity, modes []corev1.PersistentVo
 func (w *Workspace) Claim(ctx context.Context, class string, size resource.Quantity, options ClaimOptions) (*Claim, error) {
 	spec := claimSpec(class, size, w.Cluster.AccessModes())
 	var tried []capability.Need
+	if options.Mode != "" {
+		spec.AccessModes = []corev1.PersistentVolumeAccessMode{options.Mode}
+	}
+	if need, shared := sharedModes[options.Mode]; shared {
+		tried = append(tried, need)
+	}
 	if options.Block {
 		spec.VolumeMode, tried = new(corev1.PersistentVolumeBlock), append(tried, capability.Block)
 	}

@@ -102,8 +102,9 @@ type Spec struct {
 	UsedDriver bool `json:"usedDriver,omitempty"`
 	// Declined is a capability that the spec tried, and that the driver lacks.
 	Declined string `json:"declined,omitempty"`
-	// Cause is the driver's error that a failed spec could not get past. Failures that share one are a single finding.
-	Cause string `json:"cause,omitempty"`
+	// Cause is the driver's error that a failed spec could not get past. SameAs is the spec that stands for all with that cause.
+	Cause  string `json:"cause,omitempty"`
+	SameAs string `json:"sameAs,omitempty"`
 	// NoLongerFails is true if the spec passed although its failure is accepted.
 	NoLongerFails bool `json:"noLongerFails,omitempty"`
 	// Failures is how many of the attempts failed.

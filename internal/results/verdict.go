@@ -206,6 +206,7 @@ func (f *findings) addGateNotes(run Run) {
 func setupNotes(runs []Run) []string {
 	var setups, drivers findings
 	for _, run := range OldestFirst(runs) {
+		setups.addCauseNotes(run)
 		setups.addGateNotes(run)
 		if run.Fault != "" {
 			setups.add(run, "ran with the seeded fault "+Brief(run.Fault))

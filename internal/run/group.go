@@ -42,7 +42,10 @@ func (c column) runGroups(ctx context.Context) {
 		}
 		clean = c.runRound(ctx, groups) && clean
 	}
-	c.entry.update(func(run *results.Run) { run.CleanedUp = clean })
+	c.entry.update(func(run *results.Run) {
+		run.CleanedUp = clean
+		run.PointToCauses()
+	})
 }
 
 func (c column) goesOn(ctx context.Context) bool {

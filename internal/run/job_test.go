@@ -219,3 +219,12 @@ func TestAnAcceptedFailureRunsAndIsNeverAPass(t *testing.T) {
 	file, err = job.Run(t.Context())
 	g.Expect(results.Judge(file, false).Notes, err).To(ContainElement(ContainSubstring("a/one passes although")))
 }
+
+func TestInitWritesWhatWasTriedAndNoMore(t *testing.T) {
+	findings := Findings(target.Target{})
+	Settle(findings, results.Run{Specs: []results.Spec{
+		{ID: "block/raw-device", Outcome: results.Passed}, {ID: "driver/clone", Outcome: results.Unsupported, Declined: "clones", Reason: "no clones here"},
+		{ID: "snapshot/restore", Outcome: results.Failed}, {ID: "metrics/kubelet-volume-stats", Outcome: results.Unsupported},
+		{ID: catalog.TrialID, Outcome: results.Passed, Declined: "fsGroup"}}})
+	NewWithT(t).Expect(findings.Lines()).To(ContainElements("block: true", "clones: false", ContainSubstring("no clones here"), "#snapshots: true", "#volumeStats: true", "fsGroup: false"))
+}

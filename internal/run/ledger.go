@@ -12,11 +12,11 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/claimcheck/claimcheck/internal/config/driverconfig"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/report"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
-	"github.com/claimcheck/claimcheck/internal/target"
 )
 
 // ledger owns the report folder, and saves results.json after each change.
@@ -41,7 +41,7 @@ func CheckReportDir(dir string) error {
 // SetAsideReport keeps an earlier report from being taken for that of a job whose cluster or engine is away.
 // After a mistake of the user's it does nothing, nor while another run writes to dir.
 func SetAsideReport(dir string, cause error) error {
-	if !errors.As(cause, new(kube.UnusableError)) && !errors.Is(cause, engine.ErrSilent) && !errors.Is(cause, target.ErrListing) {
+	if !errors.As(cause, new(kube.UnusableError)) && !errors.Is(cause, engine.ErrSilent) && !errors.Is(cause, driverconfig.ErrListing) {
 		return nil
 	}
 	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))

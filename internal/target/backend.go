@@ -14,6 +14,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/claimcheck/claimcheck/internal/config"
+	"github.com/claimcheck/claimcheck/internal/config/driverconfig"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/sys/poll"
 	"github.com/claimcheck/claimcheck/internal/sys/proc"
@@ -21,9 +22,6 @@ import (
 )
 
 const listTimeout = time.Minute
-
-// ErrListing says nothing about the driver.
-var ErrListing = errors.New("the driver config's listVolumes command failed")
 
 // Listing is what the config's listVolumes command printed.
 type Listing string
@@ -63,7 +61,7 @@ func (t Target) ListVolumes(ctx context.Context) (Listing, error) {
 	// Errors leave the command line out, since it may hold a password.
 	printed, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("%w (%w); run it in %s to see why", ErrListing, err, t.Config.Dir)
+		return "", fmt.Errorf("%w (%w); run it in %s to see why", driverconfig.ErrListing, err, t.Config.Dir)
 	}
 	return Listing(printed), nil
 }

@@ -101,3 +101,17 @@ func allows(terms []corev1.TopologySelectorTerm, labels map[string]string) bool 
 		})
 	})
 }
+
+// NodesThatReach names the driver's nodes from which a volume with this node affinity can be used.
+// That its volumes stay on one node counts here only if the user has said so.
+func (t Target) NodesThatReach(affinity *corev1.VolumeNodeAffinity) (names []string) {
+	if t.Config.Workload.Node != "" || t.Capabilities.Claimed(capability.SingleNode) {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Places)) {
+		if affinity == nil || t.Places[name].Suits(affinity) {
+			names = append(names, name)
+		}
+	}
+	return names
+}

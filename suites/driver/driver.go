@@ -22,7 +22,9 @@ import (
 var size = resource.MustParse("1Gi")
 
 var _ = Spec("driver/data-survives-restage", "Data survives a full unstage and a move to another node",
-	InTheField.Needs(capability.MovableVolumes).Slow(), func(ctx SpecContext, t *Target) {
+	InTheField.Needs(capability.MovableVolumes).Slow().
+		RestsOn("Kubernetes promises that a persistent volume keeps its data from one pod to the next, on any node that it is accessible from."),
+	func(ctx SpecContext, t *Target) {
 		nodes := inside.Cluster(ctx).NodesSharingVolumes()
 		reference := t.Offers(capability.ReferenceDriver)
 		claim := t.Claim(ctx, inside.ClassForPinnedPods(ctx, t, func(class *storagev1.StorageClass) {
@@ -58,7 +60,9 @@ var _ = Spec("driver/data-survives-restage", "Data survives a full unstage and a
 	})
 
 var _ = Spec("driver/retried-create", "A CreateVolume that timed out and was retried leaves one backend volume",
-	InTheField.Needs(capability.Delays, capability.Backend).Slow(), func(ctx SpecContext, t *Target) {
+	InTheField.Needs(capability.Delays, capability.Backend).Slow().
+		RestsOn("CSI promises that CreateVolume and DeleteVolume are idempotent."),
+	func(ctx SpecContext, t *Target) {
 		By("provisioning, with the first answer held back past the provisioner's timeout")
 		// A claim that waits for its pod has a name before it has a call.
 		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{Change: func(class *storagev1.StorageClass) {
@@ -86,7 +90,9 @@ var _ = Spec("driver/retried-create", "A CreateVolume that timed out and was ret
 	})
 
 var _ = Spec("driver/read-only", "A read-only publish is read-only on the node, not only in the container",
-	InTheField.Needs(CSIDriver, capability.MultiPod, capability.NodeAccess), func(ctx SpecContext, t *Target) {
+	InTheField.Needs(CSIDriver, capability.MultiPod, capability.NodeAccess).
+		RestsOn("CSI promises that NodePublishVolume with readonly publishes the volume read-only."),
+	func(ctx SpecContext, t *Target) {
 		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{}), t.Size(size))
 		writeOnNode := func(pod *Pod) error {
 			published := path.Join(inside.KubeletDir, "pods", string(pod.UID), "volumes/kubernetes.io~csi", claim.Volume(ctx).Name, "mount")
@@ -106,7 +112,7 @@ var _ = Spec("driver/read-only", "A read-only publish is read-only on the node, 
 		Expect(refusal).To(MatchError(ContainSubstring("Read-only file system")))
 		refusal = writeOnNode(pod)
 		if refusal == nil {
-			Fail("CSI's NodePublishVolume has to honour readonly, so the publish should be read-only on the node, and the node can write through it.\n" +
+			Fail("With readonly, the publish should be read-only on the node, and the node can write through it.\n" +
 				"Only the container runtime protects the volume. A remount as read-only in the driver's container does not reach the node; bind a mount that is read-only already.")
 		}
 		Expect(refusal).To(MatchError(ContainSubstring("Read-only file system")))
@@ -116,7 +122,9 @@ var _ = Spec("driver/read-only", "A read-only publish is read-only on the node, 
 	})
 
 var _ = Spec("driver/clone", "A claim cloned from another has its data, and is independent of it",
-	InTheField.Needs(VolumeClones).See("https://github.com/kubernetes/enhancements/issues/989").Slow(), func(ctx SpecContext, t *Target) {
+	InTheField.Needs(VolumeClones).See("https://github.com/kubernetes/enhancements/issues/989").Slow().
+		RestsOn("CSI promises that a volume made from another starts with its data, and Kubernetes that the two are independent."),
+	func(ctx SpecContext, t *Target) {
 		By("writing to a claim, and cloning it once it is unused")
 		class := inside.ClassForPinnedPods(ctx, t)
 		source := t.Claim(ctx, class, t.Size(size))

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/agent/nfs"
 	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/kube/space"
@@ -54,13 +55,18 @@ func killDriver(ctx SpecContext) {
 }
 
 var _ = Spec("driver/survives-restart", "After the driver's pods are killed, running pods keep their data, and mount, expand and delete work",
-	InTheField.Needs(CSIDriver, capability.DriverPods).Disruptive(), func(ctx SpecContext, t *Target) {
+	InTheField.Needs(CSIDriver, capability.DriverPods).Disruptive().
+		RestsOn("Kubernetes promises that a persistent volume keeps its data while a pod uses it, and that a driver goes on with its volumes after a restart."),
+	func(ctx SpecContext, t *Target) {
 		By("writing to two volumes, and leaving one in use")
 		class, start := t.Class(ctx, ClassOptions{UsualExpandSecret: true}), t.SizeWithRoom(size)
 		used, idle := t.Claim(ctx, class, start), t.Claim(ctx, class, start)
 		writer := t.StartPod(ctx, PodOptions{Claim: idle})
 		pod := t.RunPod(ctx, used)
 		data, idleData := pod.WriteRandom(ctx), writer.AwaitRunning(ctx).WriteRandom(ctx)
+		if pod.Shell(ctx, `awk -v dir="$PWD" '$2 == dir { print $3 }' /proc/mounts`) == nfs.FUSEType {
+			t.Unsupported("needs the kernel's NFS client, since claimcheck's stand-in for it would die with the driver's pod; give --vm cgroup-v2")
+		}
 		volume := used.Volume(ctx)
 		quota := pod.HasQuota(ctx, volume.Capacity)
 		inside.Leave(ctx, t, writer, idle.Volume(ctx))

@@ -60,7 +60,9 @@ var _ = Spec("expansion/secret-per-claim", "${pvc.name} and ${pvc.namespace} in 
 	})
 
 var _ = Spec("expansion/secret-stays-secret", "After a failed and a good resize, the password is in no event and no log",
-	needsSecret.Needs(CheckedExpandSecret, capability.DriverPods).Slow(), func(ctx SpecContext, t *Target) {
+	needsSecret.Needs(CheckedExpandSecret, capability.DriverPods).Slow().
+		RestsOn("CSI demands that a driver treats secrets as sensitive, and does not log them."),
+	func(ctx SpecContext, t *Target) {
 		login := t.ExpandSecret(ctx).Create(ctx)
 		secret := login.WithWrongPassword(ctx)
 		class := ClassOptions{GrowsOnlyWith: login, ExpandSecret: secret}

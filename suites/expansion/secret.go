@@ -55,7 +55,9 @@ var _ = Spec("expansion/secret-behind-gate", "With CSINodeExpandSecret switched 
 	})
 
 var _ = Spec("expansion/secret-wrong", "A wrong password stops the resize, and correcting it lets the same request complete",
-	Core.Needs(Expansion, NodeExpansion, CheckedExpandSecret).Follows(NodeExpandSecret).See(secretProposal).Slow(), func(ctx SpecContext, t *Target) {
+	Core.Needs(Expansion, NodeExpansion, CheckedExpandSecret).Follows(NodeExpandSecret).See(secretProposal).Slow().
+		RestsOn("The driver config's expandSecret.checkedKey claims that the driver refuses to grow a volume with a wrong secret."),
+	func(ctx SpecContext, t *Target) {
 		login := t.ExpandSecret(ctx).Create(ctx)
 		secret := login.WithWrongPassword(ctx)
 		g := startWithData(ctx, t, ClassOptions{GrowsOnlyWith: login, ExpandSecret: secret})
@@ -99,7 +101,9 @@ var _ = Spec("expansion/secret-missing", "An absent Secret is named in an event,
 	})
 
 var _ = Spec("expansion/secret-not-referenced", "A volume that needs the secret cannot grow without a reference to it, and loses nothing",
-	Core.Needs(Expansion, NodeExpansion, CheckedExpandSecret).Slow(), func(ctx SpecContext, t *Target) {
+	Core.Needs(Expansion, NodeExpansion, CheckedExpandSecret).Slow().
+		RestsOn("The driver config's expandSecret.checkedKey claims that the driver refuses to grow a volume without its secret."),
+	func(ctx SpecContext, t *Target) {
 		login := t.ExpandSecret(ctx).Create(ctx)
 		g := startWithData(ctx, t, ClassOptions{GrowsOnlyWith: login})
 		g.resize(ctx)

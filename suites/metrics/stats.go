@@ -55,7 +55,9 @@ func resemble(u usage, inodes bool) OmegaMatcher {
 }
 
 var _ = Spec("metrics/kubelet-volume-stats", "The six kubelet_volume_stats series are ALPHA, and follow what the pod writes",
-	ChangedIn117.Needs(capability.VolumeStats, capability.KubeletMetrics).SeePull(84907).Meets(missingVolumeStats).Slow(), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(capability.VolumeStats, capability.KubeletMetrics).SeePull(84907).Meets(missingVolumeStats).Slow().
+		RestsOn("CSI promises that NodeGetVolumeStats reports the usage of the volume."),
+	func(ctx SpecContext, t *Target) {
 		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{}), t.Size(resource.MustParse("1Gi")))
 		pod := t.RunPod(ctx, claim)
 		if !pod.HasQuota(ctx, claim.Volume(ctx).Capacity) {

@@ -17,7 +17,9 @@ import (
 var csiSize = resource.MustParse("1Gi")
 
 var _ = Spec("reclaim/csi-delete", "With policy Delete, a provisioned volume goes with its claim, data and all",
-	Core.Needs(VolumeList), func(ctx SpecContext, t *Target) {
+	Core.Needs(VolumeList).
+		RestsOn("CSI promises that DeleteVolume removes the volume from the backend."),
+	func(ctx SpecContext, t *Target) {
 		By("writing to a provisioned volume")
 		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{}), t.Size(csiSize))
 		pod := t.RunPod(ctx, claim)

@@ -41,7 +41,9 @@ func (s source) expectRestoredIn(ctx SpecContext, pod *Pod) {
 }
 
 var _ = Spec("snapshot/restore", "A claim made from a snapshot holds the data of that moment",
-	ChangedIn117.Needs(VolumeSnapshots).See(upstream), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(VolumeSnapshots).See(upstream).
+		RestsOn("CSI promises that a volume made from a snapshot has the data of the moment at which that was cut."),
+	func(ctx SpecContext, t *Target) {
 		s := writeSource(ctx, t)
 		By("taking a snapshot, and writing on")
 		snapshot := s.claim.Snapshot(ctx)
@@ -61,7 +63,9 @@ var _ = Spec("snapshot/restore", "A claim made from a snapshot holds the data of
 	})
 
 var _ = Spec("snapshot/restore-larger", "Restored into a larger claim, the filesystem has the larger size",
-	InTheField.Needs(VolumeSnapshots, capability.LargerRestore).See("https://github.com/kubernetes/kubernetes/issues/94929"), func(ctx SpecContext, t *Target) {
+	InTheField.Needs(VolumeSnapshots, capability.LargerRestore).See("https://github.com/kubernetes/kubernetes/issues/94929").
+		RestsOn("CSI promises that a volume made from a snapshot has its data, and the capacity that the driver reports."),
+	func(ctx SpecContext, t *Target) {
 		s := writeSource(ctx, t)
 		larger := t.Size(*resource.NewQuantity(3*s.volume.Capacity.Value(), resource.BinarySI))
 		if larger.Cmp(s.volume.Capacity) <= 0 {
@@ -97,7 +101,9 @@ var _ = Spec("snapshot/restore-larger", "Restored into a larger claim, the files
 	})
 
 var _ = Spec("snapshot/deletion-policy", "Delete removes the backend's snapshot, and Retain keeps it",
-	ChangedIn117.Needs(VolumeSnapshots).See(upstream), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(VolumeSnapshots).See(upstream).
+		RestsOn("CSI promises that DeleteSnapshot releases the snapshot, and Kubernetes that Retain keeps it."),
+	func(ctx SpecContext, t *Target) {
 		s := writeSource(ctx, t)
 		By("taking a snapshot with each policy")
 		retained, deleted := s.claim.RetainedSnapshot(ctx), s.claim.Snapshot(ctx)

@@ -104,7 +104,9 @@ var _ = Spec("statefulset/second-run-reuses-claim", "A StatefulSet that is creat
 	})
 
 var _ = Spec("statefulset/mount-status", "The driver's report on the volume object follows the pod's mount",
-	Core.Needs(MountReport).Slow(), func(ctx SpecContext, t *Target) {
+	Core.Needs(MountReport).Slow().
+		RestsOn("The driver config's mountStatus claims that the driver reports each mount on the volume object."),
+	func(ctx SpecContext, t *Target) {
 		expectReported := func(r run) MountStatus {
 			GinkgoHelper()
 			By("comparing the report with the mounts in the pod and on its node")

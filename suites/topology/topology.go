@@ -62,7 +62,9 @@ func inBothPlaces(ctx SpecContext, check func(node string, place, other target.P
 }
 
 var _ = Spec("topology/immediate", "allowedTopologies decides where a volume is made, and its pod follows it",
-	ChangedIn117.Needs(capability.Topology).SeePull(83474), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(capability.Topology).SeePull(83474).
+		RestsOn("CSI promises that a new volume is accessible from one of the requisite topologies."),
+	func(ctx SpecContext, t *Target) {
 		inBothPlaces(ctx, func(_ string, place, other target.Place) {
 			By("provisioning from a class that allows one of the places in CSINode's keys")
 			claim := t.Claim(ctx, zonalClass(ctx, t, storagev1.VolumeBindingImmediate, place), t.Size(size))
@@ -82,7 +84,9 @@ var _ = Spec("topology/immediate", "allowedTopologies decides where a volume is 
 	})
 
 var _ = Spec("topology/wait-for-consumer", "A claim waits for a pod, and its volume is made in that pod's zone",
-	ChangedIn117.Needs(capability.Topology).SeePull(83474), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(capability.Topology).SeePull(83474).
+		RestsOn("Kubernetes promises that a claim which waits for its pod gets a volume that is accessible from the pod's node."),
+	func(ctx SpecContext, t *Target) {
 		class := zonalClass(ctx, t, storagev1.VolumeBindingWaitForFirstConsumer, nil)
 		inBothPlaces(ctx, func(node string, place, other target.Place) {
 			By("seeing a claim wait")

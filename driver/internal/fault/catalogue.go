@@ -25,6 +25,7 @@ func All() []Fault {
 		{"restore-not-grown", "restores a snapshot at its own size, whatever the claim asks for"},
 		{"ignore-topology", "picks its own zone"},
 		{"ignore-read-only", "mounts read-write"},
+		{"share-private", "gives each writer of a shared volume a private folder"},
 		{"ignore-mount-options", "drops mount options"},
 		{"no-target-dir", "leaves creating the publish target to the kubelet"},
 		{"stats-frozen", "repeats its first answer about a volume's usage"},

@@ -149,6 +149,13 @@ var probes = map[string]func(*rig) bool{
 		r.Expect(byFlag.up().stats().Flags & unix.ST_RDONLY).To(Equal(readOnly))
 		return readOnly == 0
 	},
+	"share-private": func(r *rig) bool {
+		v := r.create(func(req *csi.CreateVolumeRequest) {
+			req.Parameters[names.ParameterQuota] = "false"
+			req.VolumeCapabilities[0].AccessMode.Mode = csi.VolumeCapability_AccessMode_MULTI_NODE_MULTI_WRITER
+		})
+		return !v.up().write("data").down().up().has("data")
+	},
 	"ignore-mount-options": func(r *rig) bool {
 		return r.create(mountFlag("noatime")).up().stats().Flags&unix.ST_NOATIME == 0
 	},

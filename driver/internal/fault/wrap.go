@@ -70,6 +70,8 @@ func (i Injection) Node(inner csi.NodeServer) csi.NodeServer {
 		return forgetfulNode{inner, memory{i.Store, time.Now()}}
 	case "ignore-read-only":
 		return ignoreReadOnly{inner}
+	case "share-private":
+		return sharePrivate{inner}
 	case "ignore-mount-options":
 		return ignoreMountOptions{inner}
 	case "no-target-dir":

@@ -21,7 +21,7 @@ func (c *Controller) ControllerPublishVolume(ctx context.Context, req *csi.Contr
 	if err := cmp.Or(required("volume_id", req.GetVolumeId()), required("node_id", node), supported(capability)); err != nil {
 		return nil, err
 	}
-	readOnly, shared := req.GetReadonly() || isReadOnly(capability), isShared(capability)
+	readOnly, shared := req.GetReadonly() || isReadOnly(capability), hasManyReaders(capability) || hasManyWriters(capability)
 	err := c.store.With(ctx, req.GetVolumeId(), func(volume *store.Volume) error {
 		known, err := c.store.HasNode(node)
 		switch {
@@ -29,13 +29,15 @@ func (c *Controller) ControllerPublishVolume(ctx context.Context, req *csi.Contr
 			return err
 		case !known:
 			return status.Errorf(codes.NotFound, "the driver has never run on the node %q", node)
+		case hasManyWriters(capability) && !volume.Folder:
+			return suits(volume, capability)
 		case volume.IsAttachedTo(node) && volume.ReadOnly != readOnly:
 			return status.Errorf(codes.AlreadyExists, "the volume %s is attached to node %s with readonly=%t", volume.ID, node, volume.ReadOnly)
 		case volume.IsAttachedTo(node):
 			return nil
 		case volume.Zone != "" && len(c.Zones) > 0 && c.Zones[node] != volume.Zone:
 			return status.Errorf(codes.FailedPrecondition, "the volume %s is in zone %q, and node %s is in zone %q", volume.ID, volume.Zone, node, c.Zones[node])
-		case len(volume.AttachedTo) > 0 && (!shared || !volume.Shared):
+		case len(volume.AttachedTo) > 0 && (!shared || !volume.Shared || volume.ReadOnly != readOnly):
 			return stillAttached(volume)
 		}
 		volume.AttachedTo, volume.ReadOnly, volume.Shared = append(volume.AttachedTo, node), readOnly, shared

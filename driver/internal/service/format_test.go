@@ -50,3 +50,32 @@ func TestStoreOfFormat1OpensWhole(t *testing.T) {
 	}
 	r.Expect(r.store.IDs()).To(HaveLen(6))
 }
+
+// The sample was written by the driver of 086427c, and its unused LUKS key slots were then zeroed.
+func TestStoreOfFormat2OpensWhole(t *testing.T) {
+	const written = "written by format two: abc"
+	needLoopDevices(t)
+	needPrograms(t, "tar")
+	r := newRig(t)
+	r.Expect(tool.Run(r.ctx, "tar", "-xzf", "testdata/store-format-2.tar.gz", "-C", r.path("store"))).To(Succeed())
+	r.start().startHelper()
+	r.Expect(r.store.IDs()).To(HaveLen(5))
+
+	usual, ext4 := goodSecret, kind{name: "ext4", filesystem: "ext4"}
+	goodSecret = pairs{"username": "sample", "password": "sample"}
+	defer func() { goodSecret = usual }()
+	for _, k := range []kind{ext4, plainBlock, encryptedBlock, {name: "folder", parameters: pairs{"quota": "false", "attach": "false"}}, {name: "checked", parameters: checked, block: true}} {
+		v, err := r.tryKind(k, k.name, 64*mib, nil)
+		r.Expect(err).NotTo(HaveOccurred())
+		r.Expect(r.store.Calls(v.id)).To(ContainElement(HaveField("Method", "NodeUnstageVolume")), k.name)
+		if k.name == ext4.name {
+			r.Expect(v.delete()).To(failWith(codes.FailedPrecondition, "still attached to node a"))
+		}
+		r.Expect(v.up().read()).To(BeEquivalentTo(written), k.name)
+		v.down()
+	}
+	restored := r.createKind(ext4, 64*mib, fromSnapshot("snap-819fe06e850d83537831691a"))
+	r.Expect(restored.up().read()).To(BeEquivalentTo(written))
+	restored.down()
+	r.Expect(r.store.IDs()).To(HaveLen(6))
+}

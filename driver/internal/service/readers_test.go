@@ -62,3 +62,20 @@ func TestReadOnlyAttachmentStagesReadOnly(t *testing.T) {
 		r.Expect(writeSynced(v.dataFile(v.staging()), nil)).To(MatchError(unix.EROFS))
 	})
 }
+
+func TestOnlyAFolderHasWritersOnTwoNodes(t *testing.T) {
+	needLoopDevices(t)
+	r := startRig(t)
+	onNode := func(v *volume, node string) *volume {
+		shared := v.reader(node)
+		shared.capability.AccessMode.Mode = csi.VolumeCapability_AccessMode_MULTI_NODE_MULTI_WRITER
+		return shared
+	}
+	r.Expect(onNode(r.create(gib, nil), "a").attach()).To(failWith(codes.InvalidArgument, "only for a volume with no quota"))
+	folder := r.create(gib, pairs{"quota": "false"})
+	first, second := onNode(folder, "a").up(), onNode(folder, "b").up()
+	data := first.write()
+	first.down()
+	r.Expect(second.read()).To(Equal(data))
+	second.down()
+}

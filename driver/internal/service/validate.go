@@ -57,9 +57,9 @@ func supported(capabilities ...*csi.VolumeCapability) error {
 		}
 		switch mode := capability.GetAccessMode().GetMode(); mode {
 		case csi.VolumeCapability_AccessMode_SINGLE_NODE_WRITER, csi.VolumeCapability_AccessMode_SINGLE_NODE_READER_ONLY,
-			csi.VolumeCapability_AccessMode_MULTI_NODE_READER_ONLY:
+			csi.VolumeCapability_AccessMode_MULTI_NODE_READER_ONLY, csi.VolumeCapability_AccessMode_MULTI_NODE_MULTI_WRITER:
 		default:
-			return status.Errorf(codes.InvalidArgument, "the access mode %s is not supported: only readers can share a volume between nodes", mode)
+			return status.Errorf(codes.InvalidArgument, "the access mode %s is not supported", mode)
 		}
 	}
 	return nil
@@ -67,17 +67,24 @@ func supported(capabilities ...*csi.VolumeCapability) error {
 
 func isBlock(capability *csi.VolumeCapability) bool { return capability.GetBlock() != nil }
 
-func isShared(capability *csi.VolumeCapability) bool {
+func hasManyWriters(capability *csi.VolumeCapability) bool {
+	return capability.GetAccessMode().GetMode() == csi.VolumeCapability_AccessMode_MULTI_NODE_MULTI_WRITER
+}
+
+func hasManyReaders(capability *csi.VolumeCapability) bool {
 	return capability.GetAccessMode().GetMode() == csi.VolumeCapability_AccessMode_MULTI_NODE_READER_ONLY
 }
 
 func isReadOnly(capability *csi.VolumeCapability) bool {
-	return isShared(capability) || capability.GetAccessMode().GetMode() == csi.VolumeCapability_AccessMode_SINGLE_NODE_READER_ONLY
+	return hasManyReaders(capability) || capability.GetAccessMode().GetMode() == csi.VolumeCapability_AccessMode_SINGLE_NODE_READER_ONLY
 }
 
 // suits checks supported capabilities against what the volume is and holds.
 func suits(volume *store.Volume, capabilities ...*csi.VolumeCapability) error {
 	for _, capability := range capabilities {
+		if !volume.Folder && hasManyWriters(capability) {
+			return status.Error(codes.InvalidArgument, "writers on several nodes are not supported for a device, only for a volume with no quota")
+		}
 		if volume.Folder && isBlock(capability) {
 			return status.Error(codes.InvalidArgument, "a volume with no quota is a folder, and cannot be a block device")
 		}

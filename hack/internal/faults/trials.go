@@ -69,6 +69,7 @@ func Trials() []Trial {
 			witness("driver/survives-restart", `mounting the idle volume.*NotFound`, "the restarted driver does not know the volume")),
 		trial("restore-empty",
 			witness("snapshot/restore", `should have the snapshot's files`, "the restored volume has no files"),
+			witness("access/many-readers", `should have the snapshot's files`, "the readers find no files"),
 			witness("snapshot/restore-larger", `should have the snapshot's files`, "the restored volume has no files")),
 		trial("restore-not-grown",
 			witness("snapshot/restore-larger", `restoring a snapshot.*a filesystem in pod \S+ that fills`, "the filesystem has the snapshot's size")),
@@ -77,6 +78,8 @@ func Trials() []Trial {
 			witness("topology/wait-for-consumer", `the volume should be in`, "the volume is not in the pod's zone")),
 		trial("ignore-read-only",
 			witness("driver/read-only", `the publish should be read-only on the node`, "the node can write to the volume")),
+		trial("share-private",
+			witness("access/many-writers", `should see the other's file`, "the pod on the second node does not see the first one's file")),
 		trial("ignore-mount-options",
 			witness("binding/stage-secret-and-options", `to contain element matching.*discard`, "the mount lacks the option")),
 		{Fault: "no-target-dir", HarmlessOn: "1.18", HarmfulOn: "1.20", Witnesses: []Witness{

@@ -33,3 +33,6 @@ func VersionsSeen(serverLog string) []string {
 func MountOptions(procMounts, mountPoint string) (options []string, err error) {
 	return mountopt.InEffect(procMounts, mountPoint)
 }
+
+// FUSEType is the filesystem type of a mount by claimcheck's own client.
+const FUSEType = "fuse." + mountopt.FUSESubtype

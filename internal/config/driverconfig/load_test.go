@@ -17,6 +17,8 @@ import (
 
 const firstFormat = "testdata/version-1.yaml"
 
+var commentedExample = regexp.MustCompile(`(?m)^( *)#(\w| {2}[-\w#]| {4}\w)`)
+
 var inFirstFormat = Config{
 	Version: 1, StorageClass: "fast",
 	Capabilities: Capabilities{"attach": Off, "expansion": On, "nodeExpansion": On, "quota": Off, "singleNode": On, "inspection": Off},
@@ -128,7 +130,7 @@ func TestWhatInitWritesLoadsAndSoDoItsExamples(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(loadText(t, text)).To(Equal(Config{Version: 1, StorageClass: "no", Capabilities: Capabilities{"expansion": On}}))
 
-	examples := regexp.MustCompile(`(?m)^( *)#(\w| {2}[-\w#]| {4}\w)`).ReplaceAllString(text, "$1$2")
+	examples := commentedExample.ReplaceAllString(text, "$1$2")
 	g.Expect(loadText(t, examples)).To(And(HaveField("NFS.Path", "/exports/scratch"), claiming("quota", On), HaveField("DriverPods", HaveLen(1))))
 }
 
@@ -155,4 +157,11 @@ func claiming(need capability.Need, position Switch) OmegaMatcher {
 func TestValuesKeepTheirSpacesAndACommentMayHaveAnyBytes(t *testing.T) {
 	const script = "printf 'a\u00a0b'\n\t# kept\n"
 	NewWithT(t).Expect(loadText(t, "# Gr\xf6\xdfe\nlistVolumes: |\n  printf 'a\u00a0b'\n  \t# kept\n")).To(HaveField("ListVolumes", Command{"sh", "-c", script}))
+}
+
+func TestWhatTheReleasesInitWroteOpensWithItsExamples(t *testing.T) {
+	g, text := NewWithT(t), testkit.Read(t, "testdata/version-1-init.yaml")
+	g.Expect(loadText(t, text)).To(Equal(Config{Version: 1, StorageClass: "fast", Capabilities: Capabilities{"attach": Off, "expansion": On},
+		DriverPods: []Pods{{Namespace: "acme", Selector: "app=acme-csi"}}}))
+	g.Expect(loadText(t, commentedExample.ReplaceAllString(text, "$1$2"))).To(And(HaveField("Capabilities", HaveLen(11)), HaveField("ExpandSecret.CheckedKey", "password")))
 }

@@ -1,6 +1,7 @@
 package driverconfig
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -60,3 +61,6 @@ func quote(node *yaml.Node) string {
 	}
 	return fmt.Sprintf("%.60q", node.Value)
 }
+
+// ErrListing says nothing about the driver.
+var ErrListing = errors.New("the driver config's listVolumes command failed")

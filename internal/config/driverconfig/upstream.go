@@ -74,7 +74,7 @@ type upstreamSizes struct {
 type upstreamCapabilities map[string]Switch
 
 // untestedCapabilities are those that no spec looks at yet.
-var untestedCapabilities = []string{"RWX", "capReadOnlyMany", "capacity", "dataSource", "exec", "groupSnapshot",
+var untestedCapabilities = []string{"capacity", "dataSource", "exec", "groupSnapshot",
 	"multiplePVsSameID", "readWriteOncePod", "seLinuxMount", "snapshotMetadata", "volumeMountGroup"}
 
 func (upstreamCapabilities) keys() []string {

@@ -17,7 +17,7 @@ func TestAnUpstreamFileIsAcceptedAsItIs(t *testing.T) {
 	g.Expect(config.Warnings).To(BeEmpty())
 	g.Expect(config.Class.Parameters).To(HaveKeyWithValue("tier", "1"))
 	g.Expect(config.Sizes).To(Equal(Sizes{1 << 30, 16 << 40}))
-	g.Expect(config.Capabilities).To(Equal(Capabilities{"expansion": On, "offlineExpansion": On, "block": On, "snapshots": Off, "clones": Off, "topology": Off, "singleNode": Off, "fsGroup": Off}))
+	g.Expect(config.Capabilities).To(Equal(Capabilities{"expansion": On, "offlineExpansion": On, "block": On, "snapshots": Off, "clones": Off, "topology": Off, "singleNode": Off, "fsGroup": Off, "readWriteMany": Off, "readOnlyMany": Off}))
 	g.Expect(config.MountOptions).To(ConsistOf("noatime"))
 	g.Expect(config.AccessModes).To(ConsistOf(corev1.ReadWriteMany))
 	g.Expect(config.Untested).To(ConsistOf("SupportedFsType"))
@@ -40,7 +40,7 @@ func TestEachKeyHasUpstreamsMeaning(t *testing.T) {
 		claims("controllerExpansion: true, onlineExpansion: false"):  growth(Off, On),
 		claims("controllerExpansion: true, offlineExpansion: false"): growth(On, Off),
 		claims("controllerExpansion: true, nodeExpansion: true"):     claiming("nodeExpansion", Unset),
-		claims("fsGroup: false, RWX: true, exec: false"):             And(claiming("fsGroup", Off), HaveField("Untested", ConsistOf("RWX"))),
+		claims("fsGroup: false, capacity: true, exec: false"):        And(claiming("fsGroup", Off), HaveField("Untested", ConsistOf("capacity"))),
 		named + "Timeouts: {PodStart: 12m, PodStartSlow: 1h}":        HaveField("LongestWait", 12*time.Minute),
 		named + "Timeouts: {PodStart: 12m, PodDelete: soon}":         And(HaveField("LongestWait", BeZero()), warning("PodDelete")),
 		named + "StorageClass: {FromFile: absent.yaml}":              HaveField("ClassProblem", ContainSubstring("absent.yaml")),

@@ -13,9 +13,9 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/claimcheck/claimcheck/internal/config/driverconfig"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
-	"github.com/claimcheck/claimcheck/internal/target"
 )
 
 const (
@@ -59,7 +59,7 @@ func Note(cause string) { current.Load().note(cause) }
 // NoteError does so if an error that is about to fail the spec is a refusal, an expired login or a lost connection.
 func NoteError(err error) {
 	unreached := errors.As(err, new(*url.Error)) && !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, context.Canceled)
-	if unreached || engine.Refused(err) || errors.Is(err, kube.ErrStreamLost) || errors.Is(err, target.ErrListing) ||
+	if unreached || engine.Refused(err) || errors.Is(err, kube.ErrStreamLost) || errors.Is(err, driverconfig.ErrListing) ||
 		apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || apierrors.IsTooManyRequests(err) {
 		Note(err.Error())
 	}

@@ -136,3 +136,17 @@ func TestWhatTheSceneShows(t *testing.T) {
 		t.Run(name, func(t *testing.T) { expectCause(NewWithT(t), new(Log).Causes(c.scene), c.cause) })
 	}
 }
+
+func TestAnObstacleIsTheSameForEveryVolumeAndGoesOnceItIsPassed(t *testing.T) {
+	scene := func(phase corev1.PersistentVolumeClaimPhase, volume string) Scene {
+		claim := corev1.PersistentVolumeClaim{Status: corev1.PersistentVolumeClaimStatus{Phase: phase}}
+		claim.UID = "claim"
+		return Scene{Claims: []corev1.PersistentVolumeClaim{claim}, Events: []corev1.Event{{InvolvedObject: corev1.ObjectReference{UID: claim.UID},
+			Reason: "ProvisioningFailed", Message: "with class " + volume + ": rpc error: code = Internal desc = no room for " + volume + " of 1024 bytes"}}}
+	}
+	g := NewWithT(t)
+	for _, volume := range []string{"first", "second"} {
+		g.Expect(scene(corev1.ClaimPending, volume).Obstacle([]string{volume})).To(Equal("ProvisioningFailed: rpc error: code = Internal desc = no room for … of … bytes"))
+	}
+	g.Expect(scene(corev1.ClaimBound, "first").Obstacle(nil)).To(BeEmpty())
+}

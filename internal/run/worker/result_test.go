@@ -73,3 +73,17 @@ func TestADisturbanceTakesTheVerdictFromAFailure(t *testing.T) {
 	result := fromSpecReport(withEntries(ended(types.SpecStateFailed, types.NodeTypeIt, "why"), catalog.DisturbedEntry))
 	NewWithT(t).Expect(result).To(And(HaveField("Outcome", results.NotRun), HaveField("Reason", HaveSuffix(catalog.DisturbedEntry+"\nwhy"))))
 }
+
+func TestAFailureOfTheDriverStartsWithThePromise(t *testing.T) {
+	g, spec := NewWithT(t), catalog.Spec{ID: "a/b", Description: "Data stays"}
+	reason := func(entries ...string) string {
+		ran := withEntries(ended(types.SpecStateFailed, types.NodeTypeIt, "why"), entries...)
+		ran.LeafNodeText = spec.Text()
+		return resultOf(spec, types.Report{SpecReports: types.SpecReports{ran}}).Reason
+	}
+	g.Expect(reason()).To(Equal("why"))
+	g.Expect(reason(catalog.UsedDriverEntry)).To(Equal("Kubernetes promises this of any driver: Data stays.\nwhy"))
+	spec.Promise = "CSI says so."
+	g.Expect(reason(catalog.UsedDriverEntry)).To(Equal("CSI says so.\nwhy"))
+	g.Expect(reason(catalog.UsedDriverEntry, catalog.PromiseEntry)).To(Equal(catalog.PromiseEntry + "\nwhy"))
+}
