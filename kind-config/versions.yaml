@@ -107,6 +107,8 @@ features:
     measured: Refused on 1.25, and the newest wins on 1.29. Unmeasured in between.
   csidriver-v1:
     since: "1.18"
+  field-validation:
+    since: "1.25"
   cgroup-v2:
     since: "1.19"
   # kind gives the kubelet the systemd cgroup driver, and containerd has to match.

@@ -57,7 +57,7 @@ func (o *initOptions) run(cmd *cobra.Command) error {
 	}
 	findings := run.Findings(found)
 	if o.settings.StorageClass, o.settings.Filter.Specs = found.Class.Name, run.Trials(found); !o.readOnly && len(o.settings.Filter.Specs) > 0 {
-		switch tried, err := o.try(ctx, log); {
+		switch tried, err := o.try(ctx, log, cmd.ErrOrStderr()); {
 		case errors.Is(err, target.ErrPermissions):
 			log.Say("nothing is tried, since " + err.Error())
 		case err != nil:
@@ -77,8 +77,8 @@ func (o *initOptions) run(cmd *cobra.Command) error {
 	return err
 }
 
-// try runs the selected specs, and keeps no report of them.
-func (o *initOptions) try(ctx context.Context, log progress.Log) (tried results.Run, err error) {
+// try runs the selected specs, and keeps their report only if one has failed or had no result.
+func (o *initOptions) try(ctx context.Context, log progress.Log, out io.Writer) (tried results.Run, err error) {
 	job, err := run.NewJob(o.settings, log)
 	if err != nil {
 		return tried, err
@@ -92,7 +92,13 @@ func (o *initOptions) try(ctx context.Context, log progress.Log) (tried results.
 		return tried, err
 	}
 	file, err := job.Run(ctx)
-	if err = errors.Join(err, context.Cause(ctx), os.RemoveAll(job.ReportDir)); err != nil {
+	if counts := results.Count(file.Runs...); counts[results.Failed] > 0 || counts[results.NotRun] > 0 && ctx.Err() == nil {
+		printFailures(out, file, job.ReportDir)
+		log.Say("the report of what was tried is in " + job.ReportDir)
+	} else {
+		err = errors.Join(err, os.RemoveAll(job.ReportDir))
+	}
+	if err = errors.Join(err, context.Cause(ctx)); err != nil {
 		return tried, err
 	}
 	if tried = file.Runs[0]; len(tried.Errors) > 0 {

@@ -1,14 +1,17 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
@@ -77,6 +80,14 @@ func (s Site) applyOne(ctx context.Context, object Object) error {
 	} else if !namespaced {
 		object.SetNamespace("")
 	}
+	if known := typed(object); known != nil && !s.ChecksFields {
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, known, true); err != nil {
+			return err
+		}
+	}
+	if err := s.awaitDefaultAccount(ctx, object); err != nil {
+		return err
+	}
 	// As in a manifest that was saved from a cluster.
 	object.SetResourceVersion("")
 	object.SetManagedFields(nil)
@@ -94,7 +105,7 @@ func (s Site) applyOne(ctx context.Context, object Object) error {
 
 // awaitServed waits until a CRD is established, and the API server lists its kind.
 func (s Site) awaitServed(ctx context.Context, object Object) error {
-	return wait.For(func(ctx context.Context) (bool, error) {
+	return s.await(ctx, func(ctx context.Context) (bool, error) {
 		if err := s.Client.Resources.Get(ctx, object.GetName(), "", object); err != nil {
 			return false, err
 		}
@@ -106,7 +117,7 @@ func (s Site) awaitServed(ctx context.Context, object Object) error {
 			return false, errors.New(state.Message)
 		}
 		return state.Status == status.CurrentStatus && (object.GetKind() != crdKind || s.lists(object)), nil
-	}, wait.WithContext(ctx), wait.WithImmediate(), wait.WithInterval(100*time.Millisecond), wait.WithTimeout(s.Stretch(time.Minute)))
+	})
 }
 
 func (s Site) lists(crd Object) bool {
@@ -114,4 +125,22 @@ func (s Site) lists(crd Object) bool {
 	kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
 	_, err := s.Client.Resources.GetControllerRuntimeClient().RESTMapper().RESTMapping(schema.GroupKind{Group: group, Kind: kind})
 	return err == nil
+}
+
+// awaitDefaultAccount is for a bare pod, which is refused until a controller has made its namespace's account.
+func (s Site) awaitDefaultAccount(ctx context.Context, object Object) error {
+	const name = "default"
+	if pod, ok := typed(object).(*corev1.Pod); !ok || cmp.Or(pod.Spec.ServiceAccountName, name) != name {
+		return nil
+	}
+	if err := s.Client.Resources.Get(ctx, object.GetNamespace(), "", &corev1.Namespace{}); err != nil {
+		return err
+	}
+	return s.await(ctx, func(ctx context.Context) (bool, error) {
+		return s.Client.Resources.Get(ctx, name, object.GetNamespace(), &corev1.ServiceAccount{}) == nil, nil
+	})
+}
+
+func (s Site) await(ctx context.Context, done func(context.Context) (bool, error)) error {
+	return wait.For(done, wait.WithContext(ctx), wait.WithImmediate(), wait.WithInterval(100*time.Millisecond), wait.WithTimeout(s.Stretch(time.Minute)))
 }

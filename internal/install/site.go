@@ -20,6 +20,8 @@ type Site struct {
 	ScriptEnvironment []string
 	// ControllerImage is the snapshot controller for a driver that brings none. It runs on ControlPlane.
 	ControllerImage, ControlPlane string
+	// ChecksFields says that the API server refuses a field which it does not know.
+	ChecksFields bool
 	// Open says that the nodes can pull images.
 	Open bool
 	// Stretch lengthens the time for which a pod may be in trouble.

@@ -25,9 +25,9 @@ type PodOptions struct {
 	Claim  *Claim
 	Inline *corev1.VolumeSource
 	// ReadOnly is asked of the claim, and so of the driver.
-	ReadOnly   bool
-	Node       string
-	Privileged bool
+	ReadOnly         bool
+	Node             string
+	Root, Privileged bool
 	// Change has the last word on the pod.
 	Change func(*corev1.Pod)
 }
@@ -53,6 +53,10 @@ func (w *Workspace) podManifest(ctx context.Context, options PodOptions) (_ *cor
 	spec.Volumes = []corev1.Volume{{Name: VolumeName, VolumeSource: source}}
 	if options.Node != "" {
 		spec.Affinity = onOneOf(options.Node)
+	}
+	if options.Root {
+		err = errors.Join(err, w.Admit(ctx, Baseline, "only root can write to the volume"))
+		spec.SecurityContext = &corev1.PodSecurityContext{RunAsUser: new(int64(0))}
 	}
 	if options.Privileged {
 		err = errors.Join(err, w.Admit(ctx, Privileged, "the spec needs a privileged pod"))

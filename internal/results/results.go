@@ -102,8 +102,9 @@ type Spec struct {
 	UsedDriver bool `json:"usedDriver,omitempty"`
 	// Declined is a capability that the spec tried, and that the driver lacks.
 	Declined string `json:"declined,omitempty"`
-	// Cause is the driver's error that a failed spec could not get past. SameAs is the spec that stands for all with that cause.
-	Cause  string `json:"cause,omitempty"`
+	// Cause digests the driver's error that a failed spec could not get past. It serves only to set SameAs, and is not saved.
+	Cause string `json:"-"`
+	// SameAs is the failed spec that stands for all with that cause.
 	SameAs string `json:"sameAs,omitempty"`
 	// NoLongerFails is true if the spec passed although its failure is accepted.
 	NoLongerFails bool `json:"noLongerFails,omitempty"`

@@ -2,6 +2,7 @@ package run
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/config/driverconfig"
@@ -40,7 +41,7 @@ func Trials(found target.Target) (ids []string) {
 func Settle(findings driverconfig.Findings, tried results.Run) {
 	for _, row := range capability.Claimable() {
 		spec := tried.Spec(row.TriedBy)
-		seen := results.Brief(spec.Reason)
+		seen := results.Brief(strings.Join(strings.Fields(spec.Reason), " "))
 		switch {
 		case spec.ID == "" || spec.Outcome == results.Skipped:
 		case spec.Declined == string(row.Key):
@@ -49,7 +50,7 @@ func Settle(findings driverconfig.Findings, tried results.Run) {
 			findings.Capabilities[row.Key] = driverconfig.Finding{Value: driverconfig.On, Seen: "It was tried, and " + spec.ID + " passed."}
 		default:
 			findings.Capabilities[row.Key] = driverconfig.Finding{Value: findings.Capabilities[row.Key].Value,
-				Seen: fmt.Sprintf("Not settled, since %s was %s: %s", spec.ID, spec.Outcome, seen)}
+				Seen: fmt.Sprintf("Not settled, since the outcome of %s is %s: %s", spec.ID, spec.Outcome, seen)}
 		}
 	}
 }

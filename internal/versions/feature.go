@@ -24,6 +24,7 @@ const (
 	ClaimRecreation      Feature = "claim-recreation"
 	NewestDefaultClass   Feature = "newest-default-class"
 	CSIDriverV1          Feature = "csidriver-v1"
+	FieldValidation      Feature = "field-validation"
 	CgroupV2             Feature = "cgroup-v2"
 	SystemdCgroups       Feature = "systemd-cgroups"
 	RecentEtcd           Feature = "recent-etcd"

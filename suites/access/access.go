@@ -18,17 +18,16 @@ import (
 
 var size = resource.MustParse("1Gi")
 
-// onTwoNodes runs a pod with the claim, and then another on a second node that its volume is accessible from.
-func onTwoNodes(ctx SpecContext, t *Target, options PodOptions) (first, second *Pod) {
+// runBeside runs a second pod on another node that the claim's volume is accessible from.
+func runBeside(ctx SpecContext, t *Target, first *Pod, options PodOptions) *Pod {
 	GinkgoHelper()
-	first = t.RunPodWith(ctx, options)
 	for _, node := range inside.Cluster(ctx).NodesThatReach(Now(ctx, options.Claim.Volume(ctx).Get).Spec.NodeAffinity) {
 		if options.Node = node; node != first.Node {
-			return first, t.RunPodWith(ctx, options)
+			return t.RunPodWith(ctx, options)
 		}
 	}
 	t.Unsupported("needs two nodes from which one volume is accessible; add one in the same zone, with the driver on it")
-	return nil, nil
+	return nil
 }
 
 var _ = Spec("access/many-writers", "Pods on two nodes read each other's writes to a ReadWriteMany claim, and one goes on when the other leaves",
@@ -42,7 +41,16 @@ var _ = Spec("access/many-writers", "Pods on two nodes read each other's writes 
 			}
 		}})
 		By("using a ReadWriteMany claim on two nodes")
-		first, second := onTwoNodes(ctx, t, PodOptions{Claim: t.ClaimWith(ctx, class, t.Size(size), ClaimOptions{Mode: corev1.ReadWriteMany})})
+		options := PodOptions{Claim: t.ClaimWith(ctx, class, t.Size(size), ClaimOptions{Mode: corev1.ReadWriteMany})}
+		first := t.RunPodWith(ctx, options)
+		// Unless the CSIDriver's policy says otherwise, a kubelet applies fsGroup only to ReadWriteOnce volumes.
+		if _, denied := first.TryShell(ctx, `mkdir probe; rmdir probe`); denied != nil {
+			t.Remark("fsGroup does not let a pod write to a ReadWriteMany volume, so these pods ran as root")
+			first.Delete(ctx)
+			options.Root = true
+			first = t.RunPodWith(ctx, options)
+		}
+		second := runBeside(ctx, t, first, options)
 
 		By("writing on each node, and reading on the other")
 		for _, pair := range [][2]*Pod{{first, second}, {second, first}} {
@@ -75,8 +83,9 @@ var _ = Spec("access/many-readers", "A ReadOnlyMany claim from a snapshot is rea
 		claim := t.ClaimWith(ctx, class, volume.Capacity, ClaimOptions{RestoreOf: source.Snapshot(ctx), Mode: corev1.ReadOnlyMany})
 
 		By("reading its restore on two nodes")
-		first, second := onTwoNodes(ctx, t, PodOptions{Claim: claim, ReadOnly: true})
-		for _, reader := range []*Pod{first, second} {
+		options := PodOptions{Claim: claim, ReadOnly: true}
+		first := t.RunPodWith(ctx, options)
+		for _, reader := range []*Pod{first, runBeside(ctx, t, first, options)} {
 			Expect(reader.Files(ctx)).To(ContainElement(DataFile), "the restored volume should have the snapshot's files")
 			Expect(reader.Read(ctx)).To(Equal(data))
 			_, refusal := reader.TryShell(ctx, `touch written`)

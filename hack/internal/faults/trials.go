@@ -31,7 +31,7 @@ type Trial struct {
 
 const (
 	smallFilesystem = `seeing the new size.*a filesystem in pod \S+ that fills`
-	smallDevice     = `seeing the new size.*the device in the pod should have the volume's size`
+	smallDevice     = `the device in the pod has.*seeing the new size`
 	notRefused      = `should have been refused, and the claim has grown`
 	stillInBackend  = `the backend should no longer have volume`
 	lostFile        = `can't open 'random.bin': No such file`

@@ -90,7 +90,7 @@ func fromSpecReport(report types.SpecReport) Result {
 		result.takeFailures(report)
 	}
 	if result.Outcome == results.Failed && len(disturbances) > 0 {
-		result.Outcome = results.NotRun
+		result.Outcome, result.Observed = results.NotRun, ""
 		result.Reason = "No verdict, since the cluster was disturbed:\n" + strings.Join(distinct(disturbances), "\n") + "\n" + result.Reason
 	}
 	result.Reason = strings.TrimSpace(result.Reason + "\n" + strings.Join(distinct(footnotes), "\n"))

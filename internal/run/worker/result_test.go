@@ -71,7 +71,7 @@ func TestASkipIsUnsupportedOnlyWithItsReason(t *testing.T) {
 
 func TestADisturbanceTakesTheVerdictFromAFailure(t *testing.T) {
 	result := fromSpecReport(withEntries(ended(types.SpecStateFailed, types.NodeTypeIt, "why"), catalog.DisturbedEntry))
-	NewWithT(t).Expect(result).To(And(HaveField("Outcome", results.NotRun), HaveField("Reason", HaveSuffix(catalog.DisturbedEntry+"\nwhy"))))
+	NewWithT(t).Expect(result).To(And(HaveField("Outcome", results.NotRun), HaveField("Observed", ""), HaveField("Reason", HaveSuffix(catalog.DisturbedEntry+"\nwhy"))))
 }
 
 func TestAFailureOfTheDriverStartsWithThePromise(t *testing.T) {

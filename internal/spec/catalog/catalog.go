@@ -30,7 +30,7 @@ const (
 	UsedDriverEntry = "used the driver"
 	// DeclinedEntry names a capability that was tried, and that the driver lacks.
 	DeclinedEntry = "declined"
-	// PromiseEntry is the promise that a failure breaks, and CauseEntry the driver's error that the spec could not get past.
+	// PromiseEntry is the promise that a failure breaks, and CauseEntry a digest of the driver's error that the spec could not get past.
 	PromiseEntry = "promise"
 	CauseEntry   = "cause"
 	// FootnoteEntry is for what the reader of a failure has to know as well.

@@ -10,6 +10,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/install"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/sys/poll"
+	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
 // awaitProxies comes first, since sidecars exit if they cannot reach the API's Service, and would then sit out a restart delay.
@@ -30,6 +31,7 @@ func (b *boot) installDriver(ctx context.Context) error {
 		return b.installReference(ctx)
 	}
 	site := install.Site{Client: b.client, ControllerImage: b.Images.SnapshotController.Name, ControlPlane: string(b.controlPlane()), Open: b.Open, Stretch: b.limit,
+		ChecksFields:      b.Version.Has(versions.FieldValidation),
 		ScriptEnvironment: []string{"KUBECONFIG=" + b.Kubeconfig(), "KIND_CLUSTER_NAME=" + b.Name, "KUBERNETES_MINOR=" + b.Version.Minor}}
 	if err := site.Install(ctx, b.Steps); err != nil {
 		return err
