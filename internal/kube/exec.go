@@ -30,6 +30,14 @@ var statusLine = regexp.MustCompile(`\nclaimcheck-exit-status (\d+)\n$`)
 // containerEnded is how a command ends without its status when the connection is sound.
 var containerEnded = regexp.MustCompile(`exit code|not found|not running|CONTAINER_EXITED|completed pod|stopped (state|container)|OCI runtime`)
 
+// wrapper runs a command under untilHeard, with that many bytes of the input as its own.
+func wrapper(input int) []string {
+	if input == 0 {
+		return []string{"sh", "-c", "</dev/null " + untilHeard, "sh"}
+	}
+	return []string{"sh", "-c", `head -c "$0" | ` + untilHeard, strconv.Itoa(input)}
+}
+
 // transcript is the output of a command under untilHeard.
 type transcript struct {
 	text  []byte
@@ -65,12 +73,8 @@ func (c *Client) Exec(ctx context.Context, namespace, pod string, command ...str
 
 // ExecWithInput is Exec for a command that reads all of the data.
 func (c *Client) ExecWithInput(ctx context.Context, namespace, pod string, data []byte, command ...string) (string, error) {
-	script := "</dev/null " + untilHeard
-	if len(data) > 0 {
-		script = `head -c "$0" | ` + untilHeard
-	}
 	request := c.CoreV1().RESTClient().Post().Resource("pods").Namespace(namespace).Name(pod).SubResource("exec").VersionedParams(&corev1.PodExecOptions{
-		Container: Container, Command: append([]string{"sh", "-c", script, strconv.Itoa(len(data))}, command...), Stdin: true, Stdout: true, Stderr: true}, scheme.ParameterCodec)
+		Container: Container, Command: append(wrapper(len(data)), command...), Stdin: true, Stdout: true, Stderr: true}, scheme.ParameterCodec)
 	executor, err := remotecommand.NewSPDYExecutor(c.config, "POST", request.URL())
 	if err != nil {
 		return "", err

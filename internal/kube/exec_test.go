@@ -2,6 +2,7 @@ package kube
 
 import (
 	"errors"
+	"io"
 	"os/exec"
 	"testing"
 
@@ -10,11 +11,12 @@ import (
 	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
 
-func transcribe(t *testing.T, script string) *transcript {
+func transcribe(t *testing.T, data, script string) *transcript {
 	t.Helper()
-	g, cmd := NewWithT(t), exec.CommandContext(t.Context(), "sh", "-c", untilHeard, "sh", "sh", "-c", script)
+	g, cmd := NewWithT(t), exec.CommandContext(t.Context(), "env", append(wrapper(len(data)), "sh", "-c", script)...)
 	input, err := cmd.StdinPipe()
 	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(io.WriteString(input, data)).To(Equal(len(data)))
 	output := &transcript{input: input}
 	cmd.Stdout = output
 	g.Expect(cmd.Run()).To(Succeed())
@@ -23,12 +25,13 @@ func transcribe(t *testing.T, script string) *transcript {
 
 func TestACommandsStatusTravelsInItsOutput(t *testing.T) {
 	g := NewWithT(t)
-	g.Expect(transcribe(t, "cat; printf 'a\nb'").result("", nil)).To(Equal("a\nb"))
-	g.Expect(testkit.ErrorOf(transcribe(t, "exit 3").result("why", nil))).To(MatchError("exit status 3\nwhy"))
+	g.Expect(transcribe(t, "", "cat; printf 'a\nb'").result("", nil)).To(Equal("a\nb"))
+	g.Expect(transcribe(t, "some\ndata", "cat").result("", nil)).To(Equal("some\ndata"))
+	g.Expect(testkit.ErrorOf(transcribe(t, "", "exit 3").result("why", nil))).To(MatchError("exit status 3\nwhy"))
 }
 
 func TestOutputThatBreaksOffAnywhereIsNoSuccess(t *testing.T) {
-	whole := transcribe(t, "echo a").text
+	whole := transcribe(t, "", "echo a").text
 	for length := range whole {
 		NewWithT(t).Expect(testkit.ErrorOf((&transcript{text: whole[:length]}).result("", nil))).To(MatchError(ErrStreamLost))
 	}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes/fake"
 
 	"github.com/claimcheck/claimcheck/internal/capability"
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/kube/space"
 	"github.com/claimcheck/claimcheck/internal/sys/testkit"
@@ -24,7 +25,7 @@ func workspace(seed string, objects ...runtime.Object) *Workspace {
 	client := &kube.Client{Interface: fake.NewClientset(objects...)}
 	in := space.New(client, "a/b")
 	in.Name = "here"
-	return New(client, &target.Target{Capabilities: capability.Findings{capability.Block: {Has: true, MayDecline: true}}}, in, seed)
+	return New(client, &target.Target{ForTarget: config.ForTarget{Scale: 0.01}, Capabilities: capability.Findings{capability.Block: {Has: true, MayDecline: true}}}, in, seed)
 }
 
 func TestDataFollowsFromTheSeedAndNeverRepeats(t *testing.T) {
@@ -35,12 +36,10 @@ func TestDataFollowsFromTheSeedAndNeverRepeats(t *testing.T) {
 }
 
 func TestAnObjectHasGoneOnceAnotherHasItsName(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		g, w := NewWithT(t), workspace("", &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "here", Name: "pod", UID: "second"}})
-		get := (&Pod{Name: "pod", w: w}).Get
-		g.Expect(awaitGone(t.Context(), w, "first", get)).To(Succeed())
-		g.Expect(awaitGone(t.Context(), w, "second", get)).To(And(HaveField("Promise", promiseGone), testkit.FailSaying("Last seen: pod here/pod", "Timed out after 2m0s")))
-	})
+	g, w := NewWithT(t), workspace("", &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "here", Name: "pod", UID: "second"}})
+	get := (&Pod{Name: "pod", w: w}).Get
+	g.Expect(awaitGone(t.Context(), w, "first", get)).To(Succeed())
+	g.Expect(awaitGone(t.Context(), w, "second", get)).To(And(HaveField("Promise", promiseGone), testkit.FailSaying("Last seen: pod here/pod", "Timed out after 1.2s")))
 }
 
 func TestAClaimThatDoesNotBindGivesTheErrorThatFitsItsCause(t *testing.T) {
@@ -48,7 +47,7 @@ func TestAClaimThatDoesNotBindGivesTheErrorThatFitsItsCause(t *testing.T) {
 		"rpc error: code = InvalidArgument desc = no block mode": Declined{},
 		"rpc error: code = Internal desc = backend down":         Unmet{},
 	} {
-		synctest.Test(t, func(t *testing.T) {
+		t.Run(message, func(t *testing.T) {
 			meta := metav1.ObjectMeta{Namespace: "here", Name: "claim", UID: "uid"}
 			w := workspace("", &corev1.PersistentVolumeClaim{ObjectMeta: meta},
 				&corev1.Event{ObjectMeta: meta, InvolvedObject: corev1.ObjectReference{UID: meta.UID}, Reason: "ProvisioningFailed", Message: message})

@@ -110,7 +110,7 @@ func awaitStartup[T metav1.Object](ctx context.Context, w *Workspace, get func(c
 			seen.absent, err = err, nil
 		}
 		// Listing costs more than a get, and the warnings matter only if things go wrong.
-		if err == nil && time.Since(warningsRead) > 10*poll.Interval {
+		if err == nil && time.Since(warningsRead) > min(w.Cluster.Scale, 1).Of(10*poll.Interval) {
 			warningsRead = time.Now()
 			if seen.warnings, err = w.Events(ctx, w.Space.Name, "type=Warning"); err == nil {
 				err = w.refusalAmong(seen.warnings)

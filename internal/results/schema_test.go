@@ -103,6 +103,9 @@ func compareWithSchema(t *testing.T, path string, goType reflect.Type, schema *j
 		var required []string
 		for field := range goType.Fields() {
 			name, _, optional := strings.Cut(field.Tag.Get("json"), ",omit")
+			if name == "-" {
+				continue
+			}
 			fields[name] = field.Type
 			if !optional {
 				required = append(required, name)
