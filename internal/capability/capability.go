@@ -37,11 +37,6 @@ type Capability struct {
 
 var table []Capability
 
-func row(c Capability) Need {
-	table = append(table, c)
-	return c.Key
-}
-
 // All lists the table by key.
 func All() []Capability {
 	return slices.SortedFunc(slices.Values(table), func(a, b Capability) int { return cmp.Compare(a.Key, b.Key) })

@@ -47,7 +47,7 @@ func (f Facts) Find(need Need) Finding {
 	if claimed, stated := f.Claims[need]; stated {
 		found = Finding{Has: claimed, Basis: Stated}
 	}
-	found.MayDecline = found.Basis == Untried || row.Declined != nil && found.Basis != Stated && f.CSI && !f.has(referenceKey)
+	found.MayDecline = found.Basis == Untried || row.Declined != nil && found.Basis != Stated && f.CSI && !f.has(ReferenceDriver)
 	switch {
 	case !found.Has:
 		found.Remedy = row.Remedy

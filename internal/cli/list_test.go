@@ -44,7 +44,7 @@ func TestThePageOfCapabilitiesAndTheRoleFollowTheTable(t *testing.T) {
 func TestSpecsAndCapabilitiesNameEachOtherRightly(t *testing.T) {
 	g := NewWithT(t)
 	for _, spec := range catalog.All() {
-		g.Expect(spec.Needs).NotTo(ContainElements(BeElementOf(capability.ReferenceDriver, capability.Inspection)), "%s should ask for what it needs", spec.ID)
+		g.Expect(spec.Needs).NotTo(ContainElements(BeElementOf([]capability.Need{capability.ReferenceDriver, capability.Inspection})), "%s should ask for what it needs", spec.ID)
 	}
 	for _, row := range capability.All() {
 		if spec, found := catalog.Find(row.TriedBy); row.TriedBy != "" && row.TriedBy != catalog.TrialID {

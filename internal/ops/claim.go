@@ -152,7 +152,7 @@ func (c *Claim) Resize(ctx context.Context, size resource.Quantity) error {
 	if err := c.AskFor(ctx, size); err != nil {
 		return while(err, "patching claim "+c.Name)
 	}
-	kind := capability.OfflineExpansion
+	kind := capability.Need(capability.OfflineExpansion)
 	if c.inUse() {
 		kind = capability.Expansion
 	}
