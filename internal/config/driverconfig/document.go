@@ -25,8 +25,9 @@ var (
 	tabbedBlank = regexp.MustCompile(`(?m)^\t[ \t]*(#.*)?$`)
 	// To YAML these three are one and the same.
 	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	// oddSpace is what copying from a web page leaves where YAML wants a plain space.
-	oddSpace = regexp.MustCompile(`(?m)^[ -]*(\w+:)?[\x{a0}\x{200b}\x{feff}]`)
+	// beforeValue is a line's indentation and key. Copying from a web page leaves other spaces there than the plain ones that YAML wants.
+	beforeValue = regexp.MustCompile(`(?m)^[- \x{a0}\x{200b}\x{feff}]*(\w+:[ \x{a0}\x{200b}]*)?`)
+	plainSpaces = strings.NewReplacer("\u00a0", " ", "\u200b", "", "\ufeff", "")
 )
 
 func readLimited(path string) ([]byte, error) {
@@ -49,13 +50,8 @@ func plainText(data []byte) (string, error) {
 	if strings.ContainsRune(text, 0) {
 		return "", errors.New("it is not text; save it as UTF-8")
 	}
-	if at := oddSpace.FindStringIndex(text); at != nil {
-		return "", fmt.Errorf("line %d has a no-break or invisible space, as text from a web page does; type a plain one", lineAt(text, at[0]))
-	}
-	return text, err
+	return beforeValue.ReplaceAllStringFunc(text, plainSpaces.Replace), err
 }
-
-func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
 
 // parseDocument returns the file's one mapping, whose expansion is known to be small.
 func parseDocument(data []byte) (*yaml.Node, error) {
@@ -108,7 +104,7 @@ func fits(node *yaml.Node, budget *int) bool {
 
 func explainSyntax(text string, err error) error {
 	if at := tabIndent.FindStringIndex(text); at != nil {
-		return fmt.Errorf("line %d is indented with a tab; YAML takes only spaces", lineAt(text, at[0]))
+		return fmt.Errorf("line %d is indented with a tab; YAML takes only spaces", 1+strings.Count(text[:at[0]], "\n"))
 	}
 	if strings.HasPrefix(strings.TrimSpace(text), "```") {
 		return errors.New("it starts with a Markdown fence; remove the lines of backticks")

@@ -110,7 +110,6 @@ func TestBadFilesAreExplained(t *testing.T) {
 		"does it lack a unit":            "sizes: {max: 100}",
 		"nfs needs server and path":      "nfs: {server: a}",
 		"driverPods takes a list":        "driverPods: acme",
-		"line 2 has a no-break":          "DriverInfo:\n\u00a0\u00a0Name: a",
 		"listVolumes is not in UTF-8":    "listVolumes: ls gr\xf6\xdfe",
 		"straight quotes":                "storageClass: “fast”",
 		"capabilities.expansion is fals": "capabilities: {expansion: no, nodeExpansion: yes}",
@@ -155,6 +154,7 @@ func claiming(need capability.Need, position Switch) OmegaMatcher {
 }
 
 func TestValuesKeepTheirSpacesAndACommentMayHaveAnyBytes(t *testing.T) {
+	NewWithT(t).Expect(loadText(t, "sizes:\n\u00a0\u00a0min:\u00a04Gi")).To(HaveField("Sizes.Min", Size(4<<30)))
 	const script = "printf 'a\u00a0b'\n\t# kept\n"
 	NewWithT(t).Expect(loadText(t, "# Gr\xf6\xdfe\nlistVolumes: |\n  printf 'a\u00a0b'\n  \t# kept\n")).To(HaveField("ListVolumes", Command{"sh", "-c", script}))
 }
