@@ -4,6 +4,7 @@ package test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -99,4 +100,20 @@ spec:
 	g.Eventually(func() (string, error) {
 		return c.try("", "kubectl", "exec", "--namespace=acme", "acme", "--", "nslookup", "kubernetes.default.svc.cluster.local")
 	}, "1m").Should(ContainSubstring("10.96.0.1"))
+}
+
+// TestOnlyAMisspeltFieldIsRefused tries a server that would drop the field, and one that checks it.
+func TestOnlyAMisspeltFieldIsRefused(t *testing.T) {
+	leavesNothing(t)
+	manifest := testkit.Write(t, t.TempDir(), "driver.yaml", `
+{apiVersion: v1, kind: Namespace, metadata: {name: kube-system, labels: {exists: already}}}
+---
+{apiVersion: snapshot.storage.k8s.io/v1, kind: VolumeSnapshotClass, metadata: {name: acme}, driver: acme, deletionPolicy: Delete}
+---
+{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: acme}, provisioner: acme, mountOption: [hard]}`)
+	for _, version := range []string{"1.17", "1.29"} {
+		printed := claimcheck(t, "cluster", "up", "--kubernetes", version, "--name=claimcheck-test-typo", "--install", manifest).exits(2)
+		NewWithT(t).Expect(printed).To(testkit.Say("applying the StorageClass acme", `unknown field "mountOption"`), version)
+		NewWithT(t).Expect(strings.Count(printed, "applying the ")).To(Equal(1), printed)
+	}
 }
