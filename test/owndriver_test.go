@@ -111,6 +111,7 @@ func TestOnlyAMisspeltFieldIsRefused(t *testing.T) {
 {apiVersion: snapshot.storage.k8s.io/v1, kind: VolumeSnapshotClass, metadata: {name: acme}, driver: acme, deletionPolicy: Delete}
 ---
 {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: acme}, provisioner: acme, mountOption: [hard]}`)
+	t.Cleanup(func() { tool(t, binary, "cluster", "down", "--name=claimcheck-test-typo") })
 	for _, version := range []string{"1.17", "1.29"} {
 		printed := claimcheck(t, "cluster", "up", "--kubernetes", version, "--name=claimcheck-test-typo", "--install", manifest).exits(2)
 		NewWithT(t).Expect(printed).To(testkit.Say("applying the StorageClass acme", `unknown field "mountOption"`), version)

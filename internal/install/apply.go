@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
-	"sigs.k8s.io/e2e-framework/klient/decoder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/e2e-framework/klient/k8s"
 	"sigs.k8s.io/e2e-framework/klient/wait"
 )
@@ -95,8 +95,8 @@ func (s Site) applyOne(ctx context.Context, object Object) error {
 	if err != nil {
 		return err
 	}
-	strict := func(options *metav1.CreateOptions) { options.FieldValidation = metav1.FieldValidationStrict }
-	if err := decoder.CreateHandler(s.Client.Resources, strict)(ctx, object); !apierrors.IsAlreadyExists(err) {
+	// e2e-framework's own Create loses this option.
+	if err := s.Client.Resources.GetControllerRuntimeClient().Create(ctx, object, client.FieldValidation(metav1.FieldValidationStrict)); !apierrors.IsAlreadyExists(err) {
 		return err
 	}
 	return s.Client.Resources.Patch(ctx, object, k8s.Patch{PatchType: types.ApplyPatchType, Data: wanted},
