@@ -99,7 +99,7 @@ func (s Set) ToLoad(controller bool) []Image {
 	return lacking
 }
 
-// Prepare builds or fetches whatever is not in the cache. The source must not be Auto.
+// Prepare builds or fetches whatever is not in the cache. The source must not be config.AutoImages.
 func (b *Builder) Prepare(ctx context.Context, source config.ImageSource, node Node) (Set, error) {
 	set := Set{Source: source, NodeHasSidecars: source == config.FromPackages && node.Custom == ""}
 	// Each of the three waits on something else: the package mirror, the disk and the compiler.

@@ -18,7 +18,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/versions/stock"
 )
 
-// Names lists the images that a cluster takes from a registry, or with Packages those that are built for it. It builds none.
+// Names lists the images that a cluster takes from a registry, or with config.FromPackages those that are built for it. It builds none.
 func (b *Builder) Names(ctx context.Context, source config.ImageSource, node Node) ([]string, error) {
 	if source == config.FromRegistry {
 		names := []string{b.stock(node.Version.Stock), b.stock(stock.Debian)}
