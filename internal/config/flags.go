@@ -38,7 +38,7 @@ func (s *Settings) flags() *pflag.FlagSet {
 	f.Var(parsed[Scale]{&s.TimeoutScale, parseScale, Scale.String}, "timeout-scale", "stretch every wait by this `factor`")
 	toggle(&s.AllowDisruptive, "allow-disruptive", "with run --kubeconfig, also run the specs labelled cluster-wide")
 	toggle(&s.StockTiming, "stock-timing", "leave every Kubernetes timer at its default, and prompt no controller")
-	f.Var(parsed[string]{&s.Registry, stock.ParseRegistry, asText[string]}, "image-registry", "take every public image from this `registry`, such as registry.example.com/mirror")
+	f.Var(parsed[string]{&s.Registry, stock.ParseRegistry, asText}, "image-registry", "take every public image from this `registry`, such as registry.example.com/mirror")
 	f.Var(parsed[corev1.SecretReference]{&s.PullSecret, parseSecret, formatSecret}, "image-pull-secret", "with --kubeconfig, pull the pods' image with this Secret, as `NAMESPACE/NAME`")
 
 	f.Var(oneOf(&s.Images, AutoImages, FromRegistry, FromPackages), "images", "where images come from: auto, registry or packages")

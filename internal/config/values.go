@@ -29,7 +29,7 @@ func (p parsed[T]) Set(text string) error {
 func (p parsed[T]) String() string { return p.format(*p.into) }
 func (parsed[T]) Type() string     { return "string" }
 
-func asText[T ~string](value T) string { return string(value) }
+func asText(value string) string { return value }
 
 // choice is a flag with a fixed set of values.
 type choice[T ~string] struct {

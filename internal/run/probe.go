@@ -15,9 +15,10 @@ func Findings(found target.Target) driverconfig.Findings {
 	findings := driverconfig.Findings{StorageClass: found.Class.Name, DriverPods: found.Config.DriverPods, Remarks: found.Notes,
 		Capabilities: map[capability.Need]driverconfig.Finding{}}
 	for _, row := range capability.Claimable() {
-		finding := driverconfig.Finding{Seen: "Found: " + found.Capabilities[row.Key].String() + "."}
+		shown := found.Capabilities[row.Key]
+		finding := driverconfig.Finding{Seen: "Found: " + shown.String() + "."}
 		// Once it is stated, it has to work, so a guess is left to each run.
-		if shown := found.Capabilities[row.Key]; row.Key == capability.Attach && !shown.Has {
+		if row.Key == capability.Attach && !shown.Has {
 			finding.Value = driverconfig.Off
 		} else if row.Key == capability.Expansion && shown.Basis == capability.Evident {
 			finding.Value = driverconfig.Position(shown.Has)

@@ -12,14 +12,20 @@ import (
 	"github.com/claimcheck/claimcheck/driver/internal/tool"
 )
 
-// The sample was written by the driver of format 1, and its unused LUKS key slots were then zeroed
-// to keep it small. Each volume that was used holds its own name.
-func TestStoreOfFormat1OpensWhole(t *testing.T) {
+func startOnSample(t *testing.T, archive string) *rig {
+	t.Helper()
 	needLoopDevices(t)
 	needPrograms(t, "tar")
 	r := newRig(t)
-	r.Expect(tool.Run(r.ctx, "tar", "-xzf", "testdata/store-format-1.tar.gz", "-C", r.path("store"))).To(Succeed())
+	r.Expect(tool.Run(r.ctx, "tar", "-xzf", archive, "-C", r.path("store"))).To(Succeed())
 	r.start().startHelper()
+	return r
+}
+
+// The sample was written by the driver of format 1, and its unused LUKS key slots were then zeroed
+// to keep it small. Each volume that was used holds its own name.
+func TestStoreOfFormat1OpensWhole(t *testing.T) {
+	r := startOnSample(t, "testdata/store-format-1.tar.gz")
 	r.Expect(r.store.IDs()).To(HaveLen(5))
 	secret := pairs{"username": "sample", "password": "sample"}
 	find := func(name string, parameters pairs) *volume {
@@ -54,11 +60,7 @@ func TestStoreOfFormat1OpensWhole(t *testing.T) {
 // The sample was written by the driver of 086427c, and its unused LUKS key slots were then zeroed.
 func TestStoreOfFormat2OpensWhole(t *testing.T) {
 	const written = "written by format two: abc"
-	needLoopDevices(t)
-	needPrograms(t, "tar")
-	r := newRig(t)
-	r.Expect(tool.Run(r.ctx, "tar", "-xzf", "testdata/store-format-2.tar.gz", "-C", r.path("store"))).To(Succeed())
-	r.start().startHelper()
+	r := startOnSample(t, "testdata/store-format-2.tar.gz")
 	r.Expect(r.store.IDs()).To(HaveLen(5))
 
 	usual, ext4 := goodSecret, kind{name: "ext4", filesystem: "ext4"}
