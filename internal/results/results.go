@@ -112,6 +112,8 @@ type Spec struct {
 	Failures int        `json:"failures,omitempty"`
 	Steps    []Step     `json:"steps,omitempty"`
 	Evidence []Evidence `json:"evidence,omitempty"`
+	// Calls are the CSI calls on the volumes of a spec that failed, in the order in which they began.
+	Calls []Call `json:"calls,omitempty"`
 	// Rerun is a shell command that runs this spec again.
 	Rerun string `json:"rerun,omitempty"`
 }
