@@ -61,48 +61,95 @@ versions:
 
 # A feature holds from `since` to `until`; either can be left out. From `gatedSince` until
 # then, it holds only in a cluster whose profile switches `gate` on. `measured` says what
-# clusters have shown of a boundary, and goes into docs/behaviours.md.
+# clusters have shown of a boundary, and goes into docs/behaviours.md. One that a spec follows
+# has a `title` for reports, and an `arrival` or a `removal` for diff: its `meaning` for the
+# volumes that exist already and, if the upgrade calls for one, an `action`.
 features:
   node-expand-secret:
+    title: Secrets for NodeExpandVolume
+    arrival:
+      meaning: The node-expand secret now reaches the driver, but only for volumes that are provisioned from now on. An existing volume has no reference to the secret and cannot be given one, so if its driver needs the secret, as for LUKS, it still cannot grow.
+      action: Do not resize such a volume. Copy its data to a new claim instead. Before a class names a node-expand secret, make sure that the Secret exists, or resizes of new volumes will wait for it.
     since: "1.27"
     gate: CSINodeExpandSecret
     gatedSince: "1.25"
     measured: Behind its gate on 1.25, and on by default on 1.29. Unmeasured in between.
   node-expand-paths:
+    title: The staging path and the capability in NodeExpandVolume
+    arrival:
+      meaning: Existing volumes are unchanged. Their next resize tells the driver more.
     since: "1.19"
     measured: Absent on 1.18, and present on 1.20. Unmeasured on 1.19.
   block-volume-gate:
+    title: Switching block volumes off
+    removal:
+      meaning: Existing volumes are unchanged. Block claims that the gate kept Pending will bind.
+      action: Take BlockVolume=false out of the feature gates, or the component does not start.
     until: "1.17"
     measured: The gate can be switched off on 1.17, and not on 1.18.
   csinode-v1beta1:
+    title: CSINode in storage.k8s.io/v1beta1
+    removal:
+      meaning: Existing volumes are unchanged, but a sidecar that still reads CSINodes as v1beta1 stops working, and with it provisioning or attaching.
+      action: Upgrade the sidecars of every CSI driver first.
     until: "1.21"
     measured: Served on 1.21, and not on 1.22.
   gce-migration:
+    title: CSI migration of GCE disks
+    arrival:
+      meaning: Existing gcePersistentDisk volumes keep their objects and data, and are from now on attached and mounted by pd.csi.storage.gke.io.
+      action: If you have such volumes, install that driver first, and drain each node before its kubelet is upgraded.
     since: "1.23"
     gate: CSIMigrationGCE
     gatedSince: "1.17"
     measured: Behind its gate from 1.17 to 1.22, and on by default on 1.23. Zones are translated on all.
   ebs-migration:
+    title: CSI migration of EBS volumes
+    arrival:
+      meaning: Existing awsElasticBlockStore volumes keep their objects and data, and are from now on attached and mounted by ebs.csi.aws.com.
+      action: If you have such volumes, install that driver first, and drain each node before its kubelet is upgraded.
     since: "1.23"
     gate: CSIMigrationAWS
     gatedSince: "1.17"
     measured: Behind its gate from 1.17 to 1.22, and on by default on 1.23.
   volume-label-admission:
+    title: The PersistentVolumeLabel admission plugin
+    removal:
+      meaning: Existing volumes keep their node affinity. A new one no longer gets any from its zone labels.
+      action: Take the plugin out of the API server's --enable-admission-plugins, and give new volumes their node affinity yourself.
     until: "1.30"
     measured: Works on 1.30, and is unknown to the API server on 1.31.
   rbd-plugin:
+    title: The in-tree rbd plugin
+    removal:
+      meaning: Existing rbd volumes can no longer be mounted, resized or deleted. Their data stays in Ceph.
+      action: If you have such volumes, move them to a CSI driver first.
     until: "1.30"
     measured: Present on 1.30, and gone on 1.31.
   gluster-plugin:
+    title: The in-tree glusterfs plugin
+    removal:
+      meaning: Existing glusterfs volumes can no longer be mounted, resized or deleted. Their data stays in Gluster.
+      action: If you have such volumes, move them to another kind of storage first.
     until: "1.25"
     measured: Present on 1.25, and gone on 1.29. Unmeasured in between.
   claim-retention:
+    title: A StatefulSet's claim retention policy
+    arrival:
+      meaning: Existing claims stay as long as their StatefulSet has no policy. The field used to be dropped, so a manifest that already says Delete takes effect when it is next applied, and claims then go with a scale-down or with the set.
+      action: Search your manifests and charts for persistentVolumeClaimRetentionPolicy, and keep Delete only where the data may go.
     since: "1.27"
     measured: Dropped on 1.25, and honoured on 1.29. Unmeasured in between.
   claim-recreation:
+    title: Recreation of a Pending StatefulSet pod's claim
+    arrival:
+      meaning: Existing volumes are unchanged. A Pending pod whose claim was deleted now starts with a new, empty volume, where it used to wait.
     since: "1.27"
     measured: Absent on 1.25, and present on 1.29. Unmeasured in between.
   newest-default-class:
+    title: Several default classes, of which the newest wins
+    arrival:
+      meaning: Existing claims keep their class. With several default classes, a new claim that names none is no longer refused, and gets the newest.
     since: "1.26"
     measured: Refused on 1.25, and the newest wins on 1.29. Unmeasured in between.
   csidriver-v1:
@@ -120,26 +167,43 @@ features:
 
 # A fault is in every release from `since` and before the last of `fixedIn`, apart from the
 # listed patches and their successors. With `runtime`, the releases are that runtime's.
+# The `title` names what works without the fault, and `arrival` is about the fix.
 knownIssues:
   static-csi-delete:
+    title: Hand-made CSI volumes with the policy Delete are left to their driver
+    arrival:
+      meaning: Existing data is unchanged. Such a volume now stays Released once its claim has gone, where it was marked Failed.
     reference: https://github.com/kubernetes/kubernetes/pull/125767
     fixedIn: [1.28.12, 1.29.7, 1.30.3]
     measured: Present up to 1.29.4, and absent from 1.30.3. The other two fixes are unmeasured; they are the first releases after the cherry-picks.
   privileged-devices:
+    title: Raw devices in privileged containers
+    arrival:
+      meaning: Existing volumes are unchanged. A privileged container gets its device when it is next started.
     reference: https://github.com/kubernetes/kubernetes/issues/85624
     runtime: containerd
     fixedIn: [1.5.6]
     measured: Absent with containerd 1.6.20. The boundary is unmeasured, since no older containerd was run.
   missing-volume-stats:
+    title: The kubelet's volume statistics
+    arrival:
+      meaning: Existing volumes are unchanged, and their usage is reported again.
     reference: https://github.com/kubernetes/kubernetes/issues/133847
     since: 1.34.0
     fixedIn: [1.34.2]
     measured: Absent on 1.33.4 and 1.34.3. Unmeasured in between.
   recycler-arguments:
+    title: Recycling a volume with very many files
+    arrival:
+      meaning: A volume with the policy Recycle whose many files used to defeat the recycler is now wiped when it is released.
+      action: Patch the policy to Retain on any such volume whose data you want to keep.
     reference: https://github.com/kubernetes/kubernetes/pull/117283
     fixedIn: [1.28.0]
     measured: Present up to 1.25.3, and absent from 1.29.4. Unmeasured in between.
   terminating-claim-unmount:
+    title: A Terminating claim's volume stays mounted through a kubelet restart
+    arrival:
+      meaning: A running pod whose claim is Terminating now keeps its volume when the kubelet restarts.
     reference: https://github.com/kubernetes/kubernetes/pull/130335
     fixedIn: [1.30.12, 1.31.8, 1.32.4]
     measured: Present up to 1.32.3, and absent from 1.33.4. The three fixes are unmeasured; they are from the release notes.

@@ -25,10 +25,10 @@ Exit status: 0 if nothing regressed, 1 on a regression, 2 if there is nothing to
 			if len(args) != 2 {
 				return errors.New("diff needs two results files or report folders: claimcheck diff OLD NEW")
 			}
-			if old.Source, err = results.LoadSource(args[0]); err != nil {
+			if old.Source, err = loadResults(args[0]); err != nil {
 				return err
 			}
-			if updated.Source, err = results.LoadSource(args[1]); err != nil {
+			if updated.Source, err = loadResults(args[1]); err != nil {
 				return err
 			}
 			differences, err := diff.Compare(old, updated)

@@ -9,6 +9,8 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/report"
 	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/spec/catalog"
+	"github.com/claimcheck/claimcheck/internal/spec/plan"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
@@ -51,7 +53,7 @@ func (o *reportOptions) run(cmd *cobra.Command, inputs []string) error {
 
 	var sources []results.Source
 	for _, input := range inputs {
-		source, err := results.LoadSource(input)
+		source, err := loadResults(input)
 		// A lost job leaves no folder. That is safe to pass over only if its version will be missed.
 		if errors.Is(err, fs.ErrNotExist) && len(expected) > 0 {
 			warn("no results in " + results.Printable(input))
@@ -99,4 +101,11 @@ func (o *reportOptions) expectedMinors() ([]string, error) {
 		minors = append(minors, version.Minor)
 	}
 	return minors, nil
+}
+
+// loadResults reads a results file of any release.
+func loadResults(path string) (results.Source, error) {
+	source, err := results.LoadSource(path)
+	plan.Complete(&source.File, catalog.All())
+	return source, err
 }

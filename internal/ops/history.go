@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/kube"
@@ -42,7 +43,7 @@ func (c *Claim) History(ctx context.Context) (*History, error) {
 		h.take(&claim)
 	}
 	go func() {
-		err := follow(ctx, c.w.Claims().Watch, only, start.ResourceVersion, h.take)
+		err := follow(ctx, c.w.Claims().Watch, only, start.ResourceVersion, func(change watch.Event) { h.take(change.Object) })
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		h.broken = fmt.Errorf("the watch on claim %s broke off: %w", c.Name, cmp.Or(err, io.EOF))

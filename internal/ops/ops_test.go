@@ -76,7 +76,7 @@ func TestAWatchThatBreaksOffIsTakenUpWhereItWas(t *testing.T) {
 			}
 			changes.Stop()
 			return changes, nil
-		}, metav1.ListOptions{}, "5", func(object runtime.Object) { seen = append(seen, object.(metav1.Object).GetResourceVersion()) })
+		}, metav1.ListOptions{}, "5", func(change watch.Event) { seen = append(seen, change.Object.(metav1.Object).GetResourceVersion()) })
 		g := NewWithT(t)
 		g.Expect(err).To(testkit.FailSaying("too old"))
 		g.Expect(from).To(HaveExactElements("5", "51", "511"))

@@ -39,6 +39,8 @@ type Workspace struct {
 	Mentions []string
 	// UsedDriver says that one of the classes is the driver's.
 	UsedDriver bool
+	// Stopwatch times what happens to the driver's volumes.
+	Stopwatch *Stopwatch
 
 	data     *rand.ChaCha8
 	serial   int
@@ -55,7 +57,7 @@ type Workspace struct {
 
 // New creates nothing yet. All data that is written follows from the seed.
 func New(client *kube.Client, cluster *target.Target, in *space.Space, seed string) *Workspace {
-	return &Workspace{Client: client, Cluster: cluster, Space: in, data: rand.NewChaCha8(sha256.Sum256([]byte(seed))),
+	return &Workspace{Client: client, Cluster: cluster, Space: in, Stopwatch: newStopwatch(cluster.Class.Provisioner), data: rand.NewChaCha8(sha256.Sum256([]byte(seed))),
 		Kept: map[types.UID]string{}, Provisioned: map[string]string{}, users: map[types.UID][]types.UID{}, bindsLate: map[string]bool{}}
 }
 

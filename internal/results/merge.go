@@ -99,6 +99,8 @@ func mergeRuns(parts []part) (Run, error) {
 		run.Seconds = max(run.Seconds, next.Seconds)
 		run.UsersDriver, run.Untested = run.UsersDriver || next.UsersDriver, union(run.Untested, next.Untested)
 		run.Errors = union(run.Errors, next.Errors)
+		run.Features = unionBy(run.Features, next.Features, func(f Feature) string { return f.Name })
+		run.Capabilities = unionBy(run.Capabilities, next.Capabilities, func(c Capability) string { return c.Key })
 		run.Claimcheck = either(run.Claimcheck, next.Claimcheck, valueSeparator)
 		run.Filter = mergeFilters(run.Filter, next.Filter)
 		run.Environment = mergeEnvironments(run.Environment, next.Environment)
@@ -216,15 +218,16 @@ const valueSeparator = " | "
 
 func mergeEnvironments(a, b Environment) Environment {
 	return Environment{
-		Runtime:     either(a.Runtime, b.Runtime, valueSeparator),
-		Kernel:      either(a.Kernel, b.Kernel, valueSeparator),
-		Cgroup:      either(a.Cgroup, b.Cgroup, valueSeparator),
-		ImageSource: either(a.ImageSource, b.ImageSource, valueSeparator),
-		Sidecars:    union(a.Sidecars, b.Sidecars),
-		NFSClient:   either(a.NFSClient, b.NFSClient, valueSeparator),
-		Encryption:  either(a.Encryption, b.Encryption, valueSeparator),
-		Filesystem:  either(a.Filesystem, b.Filesystem, valueSeparator),
-		VM:          either(a.VM, b.VM, valueSeparator),
+		Runtime:       either(a.Runtime, b.Runtime, valueSeparator),
+		Kernel:        either(a.Kernel, b.Kernel, valueSeparator),
+		Cgroup:        either(a.Cgroup, b.Cgroup, valueSeparator),
+		ImageSource:   either(a.ImageSource, b.ImageSource, valueSeparator),
+		Sidecars:      union(a.Sidecars, b.Sidecars),
+		NFSClient:     either(a.NFSClient, b.NFSClient, valueSeparator),
+		Encryption:    either(a.Encryption, b.Encryption, valueSeparator),
+		Filesystem:    either(a.Filesystem, b.Filesystem, valueSeparator),
+		VM:            either(a.VM, b.VM, valueSeparator),
+		DriverVersion: either(a.DriverVersion, b.DriverVersion, valueSeparator),
 	}
 }
 
@@ -243,12 +246,14 @@ func either(a, b, separator string) string {
 	}
 }
 
-func union[T comparable](a, b []T) []T {
+func union[T comparable](a, b []T) []T { return unionBy(a, b, func(item T) T { return item }) }
+
+func unionBy[T any, K comparable](a, b []T, key func(T) K) []T {
 	var all []T
-	seen := map[T]bool{}
+	seen := map[K]bool{}
 	for _, item := range slices.Concat(a, b) {
-		if !seen[item] {
-			seen[item] = true
+		if !seen[key(item)] {
+			seen[key(item)] = true
 			all = append(all, item)
 		}
 	}

@@ -17,7 +17,7 @@ func (s Spec) After(latest Spec, rounds int) Spec {
 	ran := latest.Attempts > 0 && latest.Outcome.Executed()
 	if ran && latest.Outcome != Failed && s.Outcome != Failed && s.Observed != "" && latest.Observed != s.Observed {
 		latest.Reason = fmt.Sprintf("The behaviour varies between rounds.\nEarlier: %s\nNow:     %s", s.Observed, latest.Observed)
-		latest.Outcome, latest.Observed = Failed, ""
+		latest.Outcome, latest.Observed, latest.Behaviour = Failed, "", ""
 	}
 	attempts, failures := s.Attempts, s.Failures
 	if ran {
@@ -29,6 +29,7 @@ func (s Spec) After(latest Spec, rounds int) Spec {
 	case s.Outcome == Failed:
 		latest = s
 	case attempts > 0 && attempts < rounds && latest.Outcome != NotRun:
+		latest.Behaviour = ""
 		latest.Outcome, latest.Reason = NotRun, fmt.Sprintf("only %d of its %d rounds have run", attempts, rounds)
 	}
 	latest.Attempts, latest.Failures = attempts, failures

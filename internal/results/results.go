@@ -35,6 +35,9 @@ type Run struct {
 	Untested []string `json:"untested,omitempty"`
 	// Undemanded are capabilities that the driver config claims in a way that only has them tried.
 	Undemanded []string `json:"undemanded,omitempty"`
+	// Features are those that the specs follow, and Capabilities those that the driver could have claimed.
+	Features     []Feature    `json:"features,omitempty"`
+	Capabilities []Capability `json:"capabilities,omitempty"`
 	// StockTiming is true if no timer was shortened, and no controller prompted.
 	StockTiming bool `json:"stockTiming,omitempty"`
 	// Repeat is the number of times that each spec was to run, if more than once.
@@ -73,6 +76,8 @@ type Environment struct {
 	NFSClient   string    `json:"nfsClient,omitempty"`
 	Encryption  string    `json:"encryption,omitempty"`
 	Filesystem  string    `json:"filesystem,omitempty"`
+	// DriverVersion is the names and tags of the driver's own images.
+	DriverVersion string `json:"driverVersion,omitempty"`
 	// VM is the mode of the machine that the run was in, and how that was run.
 	VM string `json:"vm,omitempty"`
 }
@@ -89,7 +94,14 @@ type Spec struct {
 	ID          string   `json:"id"`
 	Description string   `json:"description"`
 	Labels      []string `json:"labels,omitempty"`
-	Outcome     Outcome  `json:"outcome"`
+	// Feature names the run's feature with which the description holds, and Needs the run's capabilities that the spec tests.
+	Feature string   `json:"feature,omitempty"`
+	Needs   []string `json:"needs,omitempty"`
+	// OnChange is what it means when the spec sees something else, if no feature says so.
+	OnChange Effect  `json:"onChange,omitzero"`
+	Outcome  Outcome `json:"outcome"`
+	// Behaviour is set for a pass and for a known issue.
+	Behaviour Behaviour `json:"behaviour,omitempty"`
 	// Reason explains any outcome but passed, for which it is a remark or empty. For a failure it may run to many lines.
 	Reason string `json:"reason"`
 	// Observed says in a line which behaviour was seen. It holds no names or
@@ -109,9 +121,14 @@ type Spec struct {
 	// NoLongerFails is true if the spec passed although its failure is accepted.
 	NoLongerFails bool `json:"noLongerFails,omitempty"`
 	// Failures is how many of the attempts failed.
-	Failures int        `json:"failures,omitempty"`
-	Steps    []Step     `json:"steps,omitempty"`
-	Evidence []Evidence `json:"evidence,omitempty"`
+	Failures int `json:"failures,omitempty"`
+	// StartedAt is set for a spec that did not pass, to place its events among its steps.
+	StartedAt time.Time  `json:"startedAt,omitzero"`
+	Steps     []Step     `json:"steps,omitempty"`
+	Events    []Event    `json:"events,omitempty"`
+	Facts     []Fact     `json:"facts,omitempty"`
+	Timings   Timings    `json:"timings,omitzero"`
+	Evidence  []Evidence `json:"evidence,omitempty"`
 	// Calls are the CSI calls on the volumes of a spec that failed, in the order in which they began.
 	Calls []Call `json:"calls,omitempty"`
 	// Rerun is a shell command that runs this spec again.
@@ -120,7 +137,9 @@ type Spec struct {
 
 // Step is one narrated part of a spec.
 type Step struct {
-	Text    string  `json:"text"`
+	Text string `json:"text"`
+	// At is the number of seconds from the spec's StartedAt.
+	At      float64 `json:"at,omitempty"`
 	Seconds float64 `json:"seconds"`
 }
 

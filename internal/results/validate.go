@@ -32,6 +32,8 @@ func validateSpecs(specs []Spec) error {
 			return fmt.Errorf("duplicate spec %q", spec.ID)
 		case !slices.Contains(Outcomes, spec.Outcome):
 			return fmt.Errorf("spec %q has the unknown outcome %q, which is none of %v", spec.ID, spec.Outcome, Outcomes)
+		case spec.Behaviour != "" && !slices.Contains(Behaviours, spec.Behaviour):
+			return fmt.Errorf("spec %q has the unknown behaviour %q, which is none of %v", spec.ID, spec.Behaviour, Behaviours)
 		}
 		seen[spec.ID] = true
 		for _, evidence := range spec.Evidence {

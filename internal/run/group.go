@@ -21,6 +21,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/spec/plan"
 	"github.com/claimcheck/claimcheck/internal/sys/redact"
 	"github.com/claimcheck/claimcheck/internal/target"
+	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
 // clustersAtOnce bounds the memory of one version.
@@ -96,6 +97,10 @@ func (c column) runGroup(ctx context.Context, group plan.Group, easing func()) b
 		c.entry.update(func(run *results.Run) {
 			run.Kubernetes, run.Environment, run.Driver = cluster.Kubernetes, cluster.Environment, cluster.Class.Provisioner
 			run.UsersDriver, run.Untested = cluster.Class.Provisioner != "" && cluster.Class.Provisioner != driver.Name, cluster.Config.Untested
+			// Another profile's cluster may be too small to show all that the driver can do.
+			if run.Capabilities == nil || group.Profile.Name == versions.DefaultProfile().Name {
+				run.Capabilities = cluster.Claims()
+			}
 			run.Undemanded = nil
 			for _, need := range cluster.Config.Undemanded {
 				run.Undemanded = append(run.Undemanded, string(need))
@@ -177,6 +182,7 @@ func (c column) settle(ctx context.Context, launcher worker.Launcher, spec catal
 	case results.Unsupported:
 		result.Outcome, result.Reason = c.job.unsupported(spec.ID, result.Reason)
 	}
+	result.Behaviour = launcher.Target.Behaviour(spec, result.Outcome)
 	c.record(spec.ID, result, 1)
 	if c.job.Repeat > 1 && result.Outcome == results.NotRun && ctx.Err() == nil {
 		// The next round replaces the spec's own reason.

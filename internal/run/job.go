@@ -126,7 +126,7 @@ func (j Job) plan() (results.File, error) {
 		file.Runs = append(file.Runs, results.Run{
 			Kubernetes: "v" + node.Version.Minor, Claimcheck: buildinfo.Version(), Driver: j.Driver, Fault: j.Fault,
 			StockTiming: j.StockTiming, Repeat: repeat, Filter: j.Filter, Fingerprint: cache.Key(inputs...), CleanedUp: true,
-			Specs: plan.Results(j.Specs, j.Selected, j.Filter.Skip, node.Version),
+			Features: plan.Features(j.Specs), Specs: plan.Results(j.Specs, j.Selected, j.Filter.Skip, node.Version),
 		})
 	}
 	return file, nil

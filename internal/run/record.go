@@ -18,7 +18,9 @@ import (
 
 const (
 	excerptLines = 30
-	excerptBytes = 4 << 10
+	excerptBytes = 4000
+	// excerptWidth keeps one long line of a log from filling the excerpt.
+	excerptWidth = 500
 )
 
 func (c column) record(id string, result worker.Result, attempts int) {
@@ -27,6 +29,13 @@ func (c column) record(id string, result worker.Result, attempts int) {
 	line := fmt.Sprintf("%-11s %s", accept(results.Spec{Outcome: result.Outcome, Attempts: attempts}, acceptance).Outcome, id)
 	if attempts > 0 {
 		line += fmt.Sprintf(" (%.0fs)", result.Seconds)
+	}
+	switch {
+	case result.Outcome != results.Passed:
+	case result.Behaviour == results.Absent:
+		line += ": " + results.Mark(results.Absent).Symbol() + " absent, as expected of this version"
+	case result.Behaviour == results.Gated:
+		line += ": " + results.Mark(results.Gated).Symbol() + " only behind a feature gate"
 	}
 	// A failure is explained in full at the end.
 	if result.Reason != "" && result.Outcome != results.Failed {
@@ -47,6 +56,7 @@ func (c column) record(id string, result worker.Result, attempts int) {
 		latest.Outcome, latest.Reason, latest.Observed, latest.Seconds, latest.Steps = result.Outcome, result.Reason, result.Observed, result.Seconds, result.Steps
 		latest.Attempts, latest.Evidence, latest.Rerun = attempts, evidence, redact.Text(shellescape.QuoteCommand(rerun))
 		latest.UsedDriver, latest.Declined, latest.Cause, latest.NoLongerFails = result.UsedDriver, string(result.Declined), result.Cause, false
+		latest.Behaviour, latest.StartedAt, latest.Events, latest.Facts, latest.Timings = result.Behaviour, result.StartedAt, result.Events, result.Facts, result.Timings
 		*s = accept(unaccepted(*s).After(latest, c.job.Repeat), acceptance)
 	})
 }
@@ -77,12 +87,27 @@ func (c column) collectEvidence(id string) []results.Evidence {
 		if err != nil {
 			continue
 		}
-		excerpt := proc.Tail(string(text), excerptLines)
 		evidence = append(evidence, results.Evidence{
 			Name:    file.Name(),
 			Path:    filepath.ToSlash(strings.TrimPrefix(path, c.job.ReportDir+string(filepath.Separator))),
-			Excerpt: strings.ToValidUTF8(excerpt[max(0, len(excerpt)-excerptBytes):], ""),
+			Excerpt: excerpt(string(text)),
 		})
 	}
 	return evidence
+}
+
+// excerpt is the last lines of a file, each from its start.
+func excerpt(text string) string {
+	lines := strings.Split(proc.Tail(text, excerptLines), "\n")
+	first, size := len(lines), 0
+	for i, line := range slices.Backward(lines) {
+		if len(line) > excerptWidth {
+			lines[i] = line[:excerptWidth] + "…"
+		}
+		if size += len(lines[i]) + 1; size > excerptBytes {
+			break
+		}
+		first = i
+	}
+	return strings.ToValidUTF8(strings.Join(lines[first:], "\n"), "")
 }

@@ -90,6 +90,9 @@ func (t *Target) inferDriver(s survey) error {
 		}
 		t.VolumeNodes = []string{chosen}
 	}
+	if name != driver.Name {
+		t.noteImages(s.podsOf(name))
+	}
 	t.inferPlaces(s)
 	// With topology, a volume itself says where it can be used, unless two nodes are in one place.
 	t.OneNode = csi && t.Offers(capability.SingleNode) && (len(topology) == 0 || len(t.pair(maps.Equal[Place, Place])) > 0)

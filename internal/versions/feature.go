@@ -31,6 +31,7 @@ const (
 )
 
 type featureRange struct {
+	Account
 	Since      string `json:"since"`
 	Until      string `json:"until"`
 	Gate       string `json:"gate"`

@@ -22,6 +22,7 @@ const (
 )
 
 type issueRange struct {
+	Account
 	Reference string   `json:"reference"`
 	Runtime   string   `json:"runtime"`
 	Since     string   `json:"since"`

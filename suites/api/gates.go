@@ -59,7 +59,9 @@ func stageOf(ctx SpecContext, help, gate string) versions.Stage {
 }
 
 var _ = Spec("api/graduated-gates", "The storage gates of v1.17 go through beta and GA, and are then removed",
-	ChangedIn117.Needs(capability.NodeAccess).SeePull(83474, 83568, 82578, 85231, 85237), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(capability.NodeAccess).SeePull(83474, 83568, 82578, 85231, 85237).
+		OnChange("Existing volumes are unchanged. A component that is still given a gate that has gone does not start.",
+			"Take the gates that have gone out of every --feature-gates and kubelet configuration."), func(ctx SpecContext, t *Target) {
 		By("asking the kubelet for the stage of each gate")
 		help, version := inside.KubeletProgram.Says(ctx, "--help"), inside.ControlPlane(ctx).Version
 		gates := map[versions.Stage][]string{}

@@ -102,6 +102,7 @@ var _ = Spec("expansion/secret-missing", "An absent Secret is named in an event,
 
 var _ = Spec("expansion/secret-not-referenced", "A volume that needs the secret cannot grow without a reference to it, and loses nothing",
 	Core.Needs(Expansion, NodeExpansion, CheckedExpandSecret).Slow().
+		OnChange("An existing volume that needs the secret and has no reference to it cannot grow in either version, and keeps its data.", "").
 		RestsOn("The driver config's expandSecret.checkedKey claims that the driver refuses to grow a volume without its secret."),
 	func(ctx SpecContext, t *Target) {
 		login := t.ExpandSecret(ctx).Create(ctx)

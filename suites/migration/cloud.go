@@ -24,7 +24,7 @@ import (
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
-var migrates = ChangedIn117.Needs(capability.Calls, capability.Backend, capability.NodeAccess).InProfile("migration")
+var migrates = ChangedIn117.Needs(capability.Calls, capability.Backend, capability.NodeAccess).InProfile("migration").Follows(Feature(versions.GCEMigration))
 
 const fsType = "xfs"
 

@@ -39,7 +39,7 @@ var _ = Spec("migration/gce-pd", "An in-tree gcePersistentDisk volume is served 
 	migrates.SeePull(85231), gce.servesInTreeVolumes)
 
 var _ = Spec("migration/aws-ebs", "An in-tree awsElasticBlockStore volume is served by ebs.csi.aws.com",
-	migrates.SeePull(85237), aws.servesInTreeVolumes)
+	migrates.Follows(Feature(aws.feature)).SeePull(85237), aws.servesInTreeVolumes)
 
 var _ = Spec("migration/inline-staging-paths", "Inline volumes of one name on different disks are staged apart",
 	migrates.SeePull(84754).Slow(), func(ctx SpecContext, t *Target) {

@@ -23,6 +23,12 @@ type Result struct {
 	Observed string
 	Seconds  float64
 	Steps    []results.Step
+	// Behaviour is left to the parent, which knows the target.
+	Behaviour results.Behaviour
+	StartedAt time.Time
+	Events    []results.Event
+	Facts     []results.Fact
+	Timings   results.Timings
 	// These stand for the entries of those names.
 	UsedDriver bool
 	Declined   capability.Need
@@ -86,8 +92,10 @@ func fromSpecReport(report types.SpecReport) Result {
 			uncleaned--
 		}
 	}
+	result.takeDetails(report)
 	if report.State != types.SpecStatePassed {
 		result.takeFailures(report)
+		result.placeSteps(report)
 	}
 	if result.Outcome == results.Failed && len(disturbances) > 0 {
 		result.Outcome, result.Observed = results.NotRun, ""

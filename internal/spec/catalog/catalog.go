@@ -35,6 +35,10 @@ const (
 	CauseEntry   = "cause"
 	// FootnoteEntry is for what the reader of a failure has to know as well.
 	FootnoteEntry = "footnote"
+	// The values of these three are a results.Fact, a results.Timings and a list of results.Event.
+	FactEntry    = "fact"
+	TimingsEntry = "timings"
+	EventsEntry  = "events"
 	// A spec with more of the first of these than of the second has left something.
 	CleanUpDueEntry  = "clean-up due"
 	CleanUpDoneEntry = "clean-up done"
@@ -58,6 +62,8 @@ type Spec struct {
 	// Follows is the feature with which the description holds, and Meets the known issue that spoils it.
 	Follows versions.Feature `json:"-"`
 	Meets   versions.Issue   `json:"-"`
+	// OnChange is what it means when a spec that has neither sees something else in another version.
+	OnChange versions.Effect `json:"-"`
 	// Promise says what a driver that fails the spec has broken, if that is not the description itself.
 	Promise string `json:"-"`
 	// References are upstream's accounts of the behaviour, as URLs.

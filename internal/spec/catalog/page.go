@@ -58,12 +58,18 @@ func span(feature versions.Feature) string {
 	return versions.Span(func(v versions.Version) bool { return v.Has(feature) })
 }
 
+func (s Spec) gatedOn(v versions.Version) bool {
+	return v.HasBehindGate(s.Follows) && slices.Contains(s.Profile(v).Enable, s.Follows)
+}
+
 func (s Spec) holdsOn() string {
 	switch {
 	case s.NotCovered != "":
 		return "not covered: " + s.NotCovered
 	case s.Gate != "":
 		return versions.Span(func(v versions.Version) bool { return v.HasBehindGate(s.Gate) })
+	case s.Follows != "" && slices.ContainsFunc(versions.All(), s.gatedOn):
+		return span(s.Follows) + "; behind a gate " + versions.Span(s.gatedOn)
 	case s.Follows != "":
 		return span(s.Follows)
 	case s.Meets != "":

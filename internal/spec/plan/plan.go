@@ -17,6 +17,7 @@ func Results(all, selected []catalog.Spec, skip []string, v versions.Version) []
 	var planned []results.Spec
 	for _, spec := range all {
 		result := results.Spec{ID: spec.ID, Description: spec.Description, Labels: spec.Labels}
+		declare(&result, spec)
 		switch reason := spec.NotApplicable(v); {
 		case spec.NotCovered != "":
 			result.Outcome, result.Reason = results.NotCovered, spec.NotCovered
