@@ -35,18 +35,22 @@ var (
 func Add(value string) {
 	mu.Lock()
 	defer mu.Unlock()
+	known.add(value)
+}
+
+func (k *knowledge) add(value string) {
 	// A file's last newline is often part of a Secret, and not of what a driver prints.
 	switch value = strings.TrimSpace(value); {
 	case value == "":
 		return
 	case len(value) < shortestAnywhere:
 		either := regexp.QuoteMeta(value) + "|" + regexp.QuoteMeta(base64.RawStdEncoding.EncodeToString([]byte(value)))
-		known.words = append(known.words, regexp.MustCompile(`(^|[^\pL\pN])(?:`+strings.ToValidUTF8(either, ".")+`)($|[^\pL\pN])`))
+		k.words = append(k.words, regexp.MustCompile(`(^|[^\pL\pN])(?:`+strings.ToValidUTF8(either, ".")+`)($|[^\pL\pN])`))
 		return
 	}
-	known.forms = append(known.forms, formsOf(value)...)
+	k.forms = append(k.forms, formsOf(value)...)
 	// Longest first, or masking a user name would spoil the match for a password that contains it.
-	slices.SortFunc(known.forms, func(a, b string) int { return len(b) - len(a) })
+	slices.SortFunc(k.forms, func(a, b string) int { return len(b) - len(a) })
 }
 
 // AddUnread names a Secret that the driver is given and this process could not read.
@@ -101,14 +105,19 @@ var driverMessage = regexp.MustCompile(`(?i)((?:StorageClass "[^"]*": |failed fo
 func Text(text string) string {
 	mu.Lock()
 	defer mu.Unlock()
-	for _, form := range known.forms {
-		text = strings.ReplaceAll(text, form, Mask)
-	}
-	for _, word := range known.words {
-		text = word.ReplaceAllString(text, "${1}"+Mask+"${2}")
-	}
+	text = known.mask(text)
 	if len(known.unread) > 0 {
 		text = driverMessage.ReplaceAllString(text, "${1}"+Mask)
 	}
 	return replaceShapes(text, func(string) string { return Mask })
+}
+
+func (k *knowledge) mask(text string) string {
+	for _, form := range k.forms {
+		text = strings.ReplaceAll(text, form, Mask)
+	}
+	for _, word := range k.words {
+		text = word.ReplaceAllString(text, "${1}"+Mask+"${2}")
+	}
+	return text
 }

@@ -123,9 +123,14 @@ func looksGenerated(value string) bool {
 		!slices.ContainsFunc([]string{"0123456789", "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"}, lacks)
 }
 
+// IsCredential reports whether a setting has the name or the look of one.
+func IsCredential(name, value string) bool {
+	return looksGenerated(value) || credentialName.MatchString(name) && !reference.MatchString(name) && !placeholder.MatchString(value)
+}
+
 // LearnSetting makes a setting's value secret if its name or its look is a credential's, and otherwise any that is inside it.
 func LearnSetting(name, value string) {
-	if looksGenerated(value) || credentialName.MatchString(name) && !reference.MatchString(name) && !placeholder.MatchString(value) {
+	if IsCredential(name, value) {
 		Add(value)
 	}
 	Learn(value)
