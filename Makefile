@@ -68,7 +68,7 @@ lint: ## Run go vet, golangci-lint, apidiff, actionlint and shellcheck
 	go vet -tags cluster,hosts ./...
 	hack/tool.sh golangci-lint run --build-tags cluster,hosts
 	hack/apidiff.sh
-	hack/tool.sh shellcheck .ci/run hack/*.sh internal/images/node/entrypoint internal/images/vm/boot
+	hack/tool.sh shellcheck .ci/run hack/*.sh internal/images/node/entrypoint internal/images/node/kubelet-cgroups internal/images/vm/boot
 	hack/tool.sh actionlint
 
 dist: ## Build the release archives and their checksums in dist/ [PLATFORMS=linux-amd64 ...]

@@ -13,7 +13,9 @@ import (
 // diskLabel tells a cluster's volumes apart.
 const diskLabel = "io.claimcheck.disk"
 
-// diskPaths are those of a cluster's volumes on the engine's machine.
+const mtuOption = "com.docker.network.driver.mtu"
+
+// diskPaths stand for a cluster's volumes in kind's config.
 type diskPaths struct {
 	store string
 	// vars has each node's /var.
@@ -27,7 +29,12 @@ func (b *boot) createNetwork(ctx context.Context) error {
 		return err
 	}
 	// Not --internal, which would also cut off the API server's port. The nodes seal themselves.
-	_, err := engine.Docker(ctx, "network", "create", b.label(), "--opt=com.docker.network.bridge.enable_ip_masquerade="+strconv.FormatBool(b.Open), b.Name)
+	create := []string{"network", "create", b.label(), "--opt=com.docker.network.bridge.enable_ip_masquerade=" + strconv.FormatBool(b.Open)}
+	// The engine's own MTU, as behind a VPN, holds for its default bridge alone. An engine may have no such bridge.
+	if mtu, _ := engine.Docker(ctx, "network", "inspect", `--format={{index .Options "`+mtuOption+`"}}`, "bridge"); mtu != "" {
+		create = append(create, "--opt="+mtuOption+"="+mtu)
+	}
+	_, err := engine.Docker(ctx, append(create, b.Name)...)
 	if err != nil && strings.Contains(err.Error(), "already exists") {
 		b.Keep()
 		return fmt.Errorf("%w, or a Docker network does; choose another --name", ErrExists)
@@ -56,9 +63,7 @@ func (b *boot) disk(name, mountPoint string, path *string) step {
 				_, err = engine.Docker(ctx, "create", b.label(), "--network=none", "--volume="+volume+":"+mountPoint, "--", b.Images.Node)
 			}
 		}
-		if err == nil {
-			*path, err = engine.Docker(ctx, "volume", "inspect", "--format={{.Mountpoint}}", volume)
-		}
+		*path = volumePrefix + volume
 		return err
 	}
 }

@@ -30,9 +30,13 @@ func (b *boot) runKind(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	path, err := pathThatNamesVolumes(b.dir())
+	if err != nil {
+		return err
+	}
 	cmd := proc.Command(ctx, b.Executable, KindCommand, b.Kubeconfig())
 	cmd.Stdin = bytes.NewReader(config)
-	cmd.Env = append(withoutProxies(os.Environ()), "KIND_EXPERIMENTAL_DOCKER_NETWORK="+b.Name)
+	cmd.Env = append(withoutProxies(os.Environ()), "KIND_EXPERIMENTAL_DOCKER_NETWORK="+b.Name, "PATH="+path)
 	_, err = proc.Output(cmd)
 	return err
 }

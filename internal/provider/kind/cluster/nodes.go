@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"regexp"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -15,6 +16,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
 	"github.com/claimcheck/claimcheck/internal/sys/poll"
+	"github.com/claimcheck/claimcheck/internal/sys/proc"
 )
 
 const (
@@ -23,7 +25,7 @@ const (
 	// The podSubnet of kind-config/cluster.yaml, and each node's part of it.
 	podNetwork      = "10.244.0.0/16"
 	podSubnetFormat = "10.244.%d.0/24"
-	cniFormat       = `{"cniVersion": "0.3.1", "name": "claimcheck", "plugins": [{"type": "ptp", "ipam": {
+	cniFormat       = `{"cniVersion": "0.3.1", "name": "claimcheck", "plugins": [{"type": "ptp", "mtu": %s, "ipam": {
   "type": "host-local", "dataDir": "/run/cni-ipam", "ranges": [[{"subnet": %q}]], "routes": [{"dst": "0.0.0.0/0"}]}}]}`
 
 	fuseMountHelper = "#!/bin/sh\nexec " + agentPath + " agent nfs mount \"$@\"\n"
@@ -57,7 +59,29 @@ func (b *boot) furnishNodes(ctx context.Context) error {
 	return group.Wait()
 }
 
+// safeToEnter is on a node's console once a command may run in it. Until systemd has shared out cgroup v2,
+// such a command lands in the node's top cgroup, and one process there keeps systemd and the kubelet from using it.
+var safeToEnter = regexp.MustCompile(`Reached target .*Multi-User System|detected cgroup v1`)
+
+func awaitSystemd(ctx context.Context, node engine.Container) error {
+	return poll.Until(ctx, "systemd on "+string(node), func() error {
+		// An earlier start's lines say nothing of this one.
+		started, err := engine.Docker(ctx, "container", "inspect", "--format={{.State.StartedAt}}", string(node))
+		if err != nil {
+			return err
+		}
+		console, err := engine.Docker(ctx, "logs", "--since="+started, string(node))
+		if err == nil && !safeToEnter.MatchString(console) {
+			err = errors.New(proc.Tail(console, 1))
+		}
+		return err
+	})
+}
+
 func awaitStart(ctx context.Context, node engine.Container) (netip.Addr, error) {
+	if err := awaitSystemd(ctx, node); err != nil {
+		return netip.Addr{}, err
+	}
 	if err := poll.Until(ctx, "containerd on "+string(node), func() error {
 		_, err := node.Exec(ctx, "test", "-S", "/run/containerd/containerd.sock")
 		return err
@@ -88,7 +112,11 @@ func (c Cluster) connect(ctx context.Context, index int, addresses []netip.Addr)
 	if _, err := node.Exec(ctx, "sh", "-c", once, "sh", "POSTROUTING", "-s", podNetwork, "!", "-d", podNetwork, "-o", "eth0", "-j", "MASQUERADE"); err != nil {
 		return err
 	}
-	cni := fmt.Sprintf(cniFormat, fmt.Sprintf(podSubnetFormat, index))
+	mtu, err := node.Exec(ctx, "cat", "/sys/class/net/eth0/mtu")
+	if err != nil {
+		return err
+	}
+	cni := fmt.Sprintf(cniFormat, mtu, fmt.Sprintf(podSubnetFormat, index))
 	return node.WriteFile(ctx, "/etc/cni/net.d/10-claimcheck.conflist", "644", strings.NewReader(cni))
 }
 
@@ -124,7 +152,9 @@ func (c Cluster) loadImages(container engine.Container, wanted []images.Image) e
 
 // chooseNFSClient leaves mount.nfs alone where the kernel has a client, and replaces it where not.
 func (c Cluster) chooseNFSClient(ctx context.Context) (string, error) {
-	filesystems, err := c.controlPlane().Exec(ctx, "sh", "-c", "modprobe nfsv4 2>/dev/null; cat /proc/filesystems")
+	// An old image's modprobe may not read a new kernel's modules. A mount with no server fails, but has the host load them.
+	const script = `{ modprobe nfsv4 || mount --internal-only -t nfs4 none /mnt; } 2>/dev/null; cat /proc/filesystems`
+	filesystems, err := c.controlPlane().Exec(ctx, "sh", "-c", script)
 	if err != nil || strings.Contains(filesystems, "nfs4") {
 		return "kernel", err
 	}
