@@ -5,6 +5,7 @@ package images
 import (
 	"context"
 	"embed"
+	"net/http"
 	"os"
 	"strings"
 	"sync"
@@ -51,8 +52,10 @@ type Builder struct {
 	// Executable is the claimcheck binary that the driver's image is made from.
 	Executable string
 
-	probe    sync.Once
-	probeErr error
+	// transport takes the network's place in tests.
+	transport http.RoundTripper
+	probe     sync.Once
+	probeErr  error
 }
 
 func (b *Builder) stock(image string) string { return stock.From(b.Registry, image) }

@@ -26,6 +26,7 @@ var additions = []struct {
 }{
 	{"node/entrypoint", sealingEntrypoint, 0o755},
 	{"node/kubelet.conf", "/etc/systemd/system/kubelet.service.d/20-claimcheck.conf", 0o644},
+	{"node/kubelet-cgroups", "/claimcheck/kubelet-cgroups", 0o755},
 	{"node/default-storage.yaml", "/kind/manifests/default-storage.yaml", 0o644},
 }
 
@@ -52,7 +53,7 @@ func (b *Builder) nodeImage(source config.ImageSource, node Node) engineImage {
 }
 
 func (b *Builder) stockNode(v versions.Version) engineImage {
-	return pulled("stock-"+v.Minor, b.stock(v.Stock))
+	return b.pulled("stock-"+v.Minor, b.stock(v.Stock))
 }
 
 func (i engineImage) withAdditions(open bool) engineImage {

@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -49,11 +48,11 @@ func (b *Builder) ensure(ctx context.Context, image engineImage) error {
 }
 
 // pulled is a stock image under a name of ours.
-func pulled(name, reference string) engineImage {
+func (b *Builder) pulled(name, reference string) engineImage {
 	return engineImage{name: name, key: cache.Key(reference), what: "pulling " + stock.WithoutDigest(reference),
 		make: func(ctx context.Context, image engineImage, _ string) error {
 			if _, err := engine.Docker(ctx, "pull", "--quiet", reference); err != nil {
-				return fmt.Errorf("%w\nIf this host has no registry, use --images packages", err)
+				return b.pullFailed(err)
 			}
 			_, err := engine.Docker(ctx, "tag", reference, image.tag())
 			return err

@@ -51,6 +51,7 @@ func (b *Builder) sidecars(ctx context.Context, source config.ImageSource, set *
 func (b *Builder) remoteOptions(ctx context.Context) []remote.Option {
 	return []remote.Option{
 		remote.WithContext(ctx),
+		remote.WithTransport(b.roundTripper()),
 		remote.WithAuthFromKeychain(authn.DefaultKeychain),
 		remote.WithPlatform(v1.Platform{OS: "linux", Architecture: b.Engine.Arch()}),
 	}
@@ -66,7 +67,7 @@ func (b *Builder) pullSidecar(ctx context.Context, program, reference string) (S
 		return b.Log.Step("pulling "+reference, func() error {
 			image, err := remote.Image(tag, b.remoteOptions(ctx)...)
 			if err != nil {
-				return fmt.Errorf("pulling %s: %w\nIf this host has no registry, use --images packages", reference, err)
+				return b.pullFailed(fmt.Errorf("pulling %s: %w", reference, err))
 			}
 			return saveImage(filepath.Join(dir, archiveName), reference, image)
 		})

@@ -1,16 +1,20 @@
 package images
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os/exec"
 	"runtime"
 	"strings"
 	"time"
 
+	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
@@ -18,7 +22,8 @@ import (
 	"github.com/claimcheck/claimcheck/internal/versions/stock"
 )
 
-const probeTimeout = 4 * time.Second
+// probeTimeout is each registry's own, and has to do for a slow link. A host with no way out mostly fails at once.
+const probeTimeout = 30 * time.Second
 
 // UnavailableError says why a version cannot run on this host.
 type UnavailableError struct{ Reason string }
@@ -36,7 +41,7 @@ type Node struct {
 	Open bool
 }
 
-// Choose settles the source for a node, and says why. It answers within seconds.
+// Choose settles the source for a node, and says why.
 func (b *Builder) Choose(ctx context.Context, wanted config.ImageSource, node Node) (config.ImageSource, string, error) {
 	v := node.Version
 	packaged := v.Packaged != "" || node.Custom != ""
@@ -52,6 +57,9 @@ func (b *Builder) Choose(ctx context.Context, wanted config.ImageSource, node No
 		return config.FromRegistry, "the stock node image is already here", nil
 	case node.Custom == "" && packaged && engine.HasImage(ctx, b.packagedNode(v).withAdditions(false).tag()):
 		return config.FromPackages, "the node image is already built", nil
+	case b.checkPackageTools() != nil:
+		// With nothing to choose, a pull may take its time, and fails in its own words.
+		return config.FromRegistry, "this host is not set up to build them from packages", nil
 	}
 	unreachable := b.probeRegistries(ctx)
 	switch {
@@ -68,22 +76,48 @@ func (b *Builder) Choose(ctx context.Context, wanted config.ImageSource, node No
 // probeRegistries asks for one image from each registry, once for all versions.
 func (b *Builder) probeRegistries(ctx context.Context) error {
 	b.probe.Do(func() {
-		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-		defer cancel()
-		for _, image := range []string{b.stock(stock.Debian), b.stock(stock.Provisioner)} {
-			reference, err := name.ParseReference(image)
-			if err != nil {
-				b.probeErr = err
-				return
-			}
-			options := append(b.remoteOptions(ctx), remote.WithRetryBackoff(remote.Backoff{Steps: 1}))
-			if _, err := remote.Head(reference, options...); err != nil {
-				b.probeErr = fmt.Errorf("the registry %s cannot be reached or does not serve the pinned images", reference.Context().RegistryStr())
-				return
-			}
+		var group errgroup.Group
+		for _, image := range []string{stock.Debian, stock.Provisioner} {
+			group.Go(func() error { return b.probeRegistry(ctx, b.stock(image)) })
 		}
+		b.probeErr = group.Wait()
 	})
 	return b.probeErr
+}
+
+func (b *Builder) probeRegistry(ctx context.Context, image string) error {
+	reference, err := name.ParseReference(image)
+	if err != nil {
+		return err
+	}
+	registry := reference.Context().RegistryStr()
+	// Outside the limit, since a credential helper may wait for its user.
+	login, err := authn.Resolve(ctx, authn.DefaultKeychain, reference.Context())
+	if err != nil {
+		return fmt.Errorf("the login for the registry %s cannot be read from Docker's settings: %w", registry, err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	if _, err := remote.Head(reference, remote.WithContext(ctx), remote.WithAuth(login), remote.WithTransport(b.roundTripper()), remote.WithRetryBackoff(remote.Backoff{Steps: 1})); err != nil {
+		return fmt.Errorf("the registry %s does not serve %s: %w", registry, reference.Context().RepositoryStr(), err)
+	}
+	return nil
+}
+
+func (b *Builder) roundTripper() http.RoundTripper {
+	return cmp.Or(b.transport, remote.DefaultTransport)
+}
+
+// pullFailed adds the way round a registry, on a host that has one.
+func (b *Builder) pullFailed(err error) error {
+	if !b.suitsPackages() {
+		return err
+	}
+	return fmt.Errorf("%w\nIf this host has no registry, use --images packages", err)
+}
+
+func (b *Builder) suitsPackages() bool {
+	return runtime.GOOS == "linux" && runtime.GOARCH == b.Engine.Arch()
 }
 
 // Check says what this host lacks to make images from the source.
@@ -95,7 +129,7 @@ func (b *Builder) Check(ctx context.Context, source config.ImageSource) error {
 }
 
 func (b *Builder) checkPackageTools() error {
-	if runtime.GOOS != "linux" || runtime.GOARCH != b.Engine.Arch() {
+	if !b.suitsPackages() {
 		return errors.New("building images from packages needs a Linux host of the engine's architecture; use --images registry")
 	}
 	var missing []string

@@ -26,7 +26,7 @@ const (
 // debian is the minimal system in which the recipes install packages.
 func (b *Builder) debian(source config.ImageSource) engineImage {
 	if source == config.FromRegistry {
-		return pulled("debian", b.stock(stock.Debian))
+		return b.pulled("debian", b.stock(stock.Debian))
 	}
 	return engineImage{name: "debian", key: cache.Key(layout, debianSuite, b.Engine.Arch()), what: "bootstrapping Debian " + debianSuite,
 		make: func(ctx context.Context, image engineImage, scratch string) error {

@@ -13,7 +13,7 @@ const (
 	Debian             = "docker.io/library/debian:bookworm-20250520-slim@sha256:90522eeb7e5923ee2b871c639059537b30521272f10ca86fdbbbb2b75a8c40cd"
 	Provisioner        = "registry.k8s.io/sig-storage/csi-provisioner:v6.4.1"
 	Resizer            = "registry.k8s.io/sig-storage/csi-resizer:v2.3.1"
-	Registrar          = "registry.k8s.io/sig-storage/csi-node-driver-registrar:v2.15.0"
+	Registrar          = "registry.k8s.io/sig-storage/csi-node-driver-registrar:v2.18.1"
 	Snapshotter        = "registry.k8s.io/sig-storage/csi-snapshotter:v8.7.1"
 	SnapshotController = "registry.k8s.io/sig-storage/snapshot-controller:v8.7.1"
 	// Workload runs in the specs' pods, in a cluster that claimcheck did not make.
