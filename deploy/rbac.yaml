@@ -68,6 +68,10 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumes, pods]
     verbs: [watch]
+  # Before 1.35, for a proxy in front of the API server that passes only WebSockets.
+  - apiGroups: [""]
+    resources: [pods/exec]
+    verbs: [get]
   # In a cluster from `claimcheck cluster up`: its description, and the reference driver's record with its key.
   - apiGroups: [""]
     resources: [configmaps]

@@ -42,6 +42,7 @@ func Role() string {
 		}
 	}
 	section("Without this one, waits take a little longer.", grant("", "persistentvolumes pods", "watch"))
+	section("Before 1.35, for a proxy in front of the API server that passes only WebSockets.", grant("", "pods/exec", "get"))
 	section("In a cluster from `claimcheck cluster up`: its description, and the reference driver's record with its key.",
 		grant("", "configmaps", "get", "claimcheck"), grant("", "secrets", "get", "claimcheck-inspection"),
 		grant("", "services/proxy", "get create", "claimcheck-controller:inspect"))

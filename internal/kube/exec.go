@@ -75,15 +75,11 @@ func (c *Client) Exec(ctx context.Context, namespace, pod string, command ...str
 func (c *Client) ExecWithInput(ctx context.Context, namespace, pod string, data []byte, command ...string) (string, error) {
 	request := c.CoreV1().RESTClient().Post().Resource("pods").Namespace(namespace).Name(pod).SubResource("exec").VersionedParams(&corev1.PodExecOptions{
 		Container: Container, Command: append(wrapper(len(data)), command...), Stdin: true, Stdout: true, Stderr: true}, scheme.ParameterCodec)
-	executor, err := remotecommand.NewSPDYExecutor(c.config, "POST", request.URL())
-	if err != nil {
-		return "", err
-	}
 	stdin, input := io.Pipe()
 	defer func() { _ = input.Close() }()
 	stdout := &transcript{input: input}
 	var stderr bytes.Buffer
-	err = executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdin: io.MultiReader(bytes.NewReader(data), stdin), Stdout: stdout, Stderr: &stderr})
+	err := c.stream(ctx, request.URL(), remotecommand.StreamOptions{Stdin: io.MultiReader(bytes.NewReader(data), stdin), Stdout: stdout, Stderr: &stderr})
 	if ctx.Err() != nil {
 		// The streams may still be writing.
 		return "", context.Cause(ctx)
