@@ -6,58 +6,88 @@ defaultMatrix: 1.17-1.29
 # The minor that `claimcheck run` runs unless told otherwise.
 defaultVersion: "1.29"
 
-# stock is kind's node image. packaged is the release that conda-forge has, if any.
+# stock is kind's node image. packaged is the release that conda-forge has, if any. A row's basis is
+# `seen` if the specs have run on its packaged release, and `read` if all that this file says of it
+# is from upstream's source and release notes. No stock image has run.
 versions:
   - minor: "1.17"
     stock: kindest/node:v1.17.17@sha256:e477ee64df5731aa4ef4deabbafc34e8d9a686b49178f726563598344a3898d5
     packaged: 1.17.5
+    basis: seen
   - minor: "1.18"
     stock: kindest/node:v1.18.20@sha256:61c9e1698c1cb19c3b1d8151a9135b379657aee23c59bde4a8d87923fcb43a91
     packaged: 1.18.8
+    basis: seen
   - minor: "1.19"
     stock: kindest/node:v1.19.16@sha256:476cb3269232888437b61deca013832fee41f9f074f9bed79f57e4280f7c48b7
+    basis: read
   - minor: "1.20"
     stock: kindest/node:v1.20.15@sha256:a32bf55309294120616886b5338f95dd98a2f7231519c7dedcec32ba29699394
     packaged: 1.20.3
+    basis: seen
   - minor: "1.21"
     stock: kindest/node:v1.21.14@sha256:8a4e9bb3f415d2bb81629ce33ef9c76ba514c14d707f9797a01e3216376ba093
     packaged: 1.21.2
+    basis: seen
   - minor: "1.22"
     stock: kindest/node:v1.22.17@sha256:f5b2e5698c6c9d6d0adc419c0deae21a425c07d81bbf3b6a6834042f25d4fba2
     packaged: 1.22.4
+    basis: seen
   - minor: "1.23"
     stock: kindest/node:v1.23.17@sha256:14d0a9a892b943866d7e6be119a06871291c517d279aedb816a4b4bc0ec0a5b3
     packaged: 1.23.6
+    basis: seen
   - minor: "1.24"
     stock: kindest/node:v1.24.17@sha256:bad10f9b98d54586cba05a7eaa1b61c6b90bfc4ee174fdc43a7b75ca75c95e51
     packaged: 1.24.3
+    basis: seen
   - minor: "1.25"
     stock: kindest/node:v1.25.16@sha256:6110314339b3b44d10da7d27881849a87e092124afab5956f2e10ecdb463b025
     packaged: 1.25.3
+    basis: seen
   - minor: "1.26"
     stock: kindest/node:v1.26.15@sha256:c79602a44b4056d7e48dc20f7504350f1e87530fe953428b792def00bc1076dd
+    basis: read
   - minor: "1.27"
     stock: kindest/node:v1.27.16@sha256:2d21a61643eafc439905e18705b8186f3296384750a835ad7a005dceb9546d20
+    basis: read
   - minor: "1.28"
     stock: kindest/node:v1.28.15@sha256:a7c05c7ae043a0b8c818f5a06188bc2c4098f6cb59ca7d1856df00375d839251
+    basis: read
   - minor: "1.29"
     stock: kindest/node:v1.29.14@sha256:8703bd94ee24e51b778d5556ae310c6c0fa67d761fae6379c8e0bb480e6fea29
     packaged: 1.29.4
+    basis: seen
   - minor: "1.30"
     stock: kindest/node:v1.30.13@sha256:397209b3d947d154f6641f2d0ce8d473732bd91c87d9575ade99049aa33cd648
     packaged: 1.30.3
+    basis: seen
   - minor: "1.31"
     stock: kindest/node:v1.31.14@sha256:6f86cf509dbb42767b6e79debc3f2c32e4ee01386f0489b3b2be24b0a55aac2b
     packaged: 1.31.4
+    basis: seen
   - minor: "1.32"
     stock: kindest/node:v1.32.11@sha256:5fc52d52a7b9574015299724bd68f183702956aa4a2116ae75a63cb574b35af8
     packaged: 1.32.3
+    basis: seen
   - minor: "1.33"
     stock: kindest/node:v1.33.12@sha256:3f5c8443c620245e4d355cfe09e96a91ead32ceaa569d3f1ca9edf0cb2fe2ff4
     packaged: 1.33.4
+    basis: seen
   - minor: "1.34"
     stock: kindest/node:v1.34.11@sha256:44e222ee2132dab25ff87301682f89eb82c7880ea3a1bf543bfe9708fd08d67d
     packaged: 1.34.3
+    basis: seen
+  - minor: "1.35"
+    stock: kindest/node:v1.35.8@sha256:07b2536e30b803ed61d1677a79df6115f798ce64c80f9e22f6ed45afd09323c0
+    basis: read
+  # From here kind writes kubeadm's v1beta4, and converts our patches as long as they name no apiVersion.
+  - minor: "1.36"
+    stock: kindest/node:v1.36.4@sha256:099e049362a1526b2db71494e1947aae99bd16290d7c895f2b7ea312e3cbfaed
+    basis: read
+  - minor: "1.37"
+    stock: kindest/node:v1.37.0@sha256:a1ed56cfb0e7b93589bdf97c8cd566405a265939e3620fc4f5de89adff580ae5
+    basis: read
 
 # A feature holds from `since` to `until`; either can be left out. From `gatedSince` until
 # then, it holds only in a cluster whose profile switches `gate` on. `measured` says what
@@ -73,13 +103,13 @@ features:
     since: "1.27"
     gate: CSINodeExpandSecret
     gatedSince: "1.25"
-    measured: Behind its gate on 1.25, and on by default on 1.29. Unmeasured in between.
+    measured: Behind its gate on 1.25, and on by default on 1.29. The step at 1.27 is from the release notes.
   node-expand-paths:
     title: The staging path and the capability in NodeExpandVolume
     arrival:
       meaning: Existing volumes are unchanged. Their next resize tells the driver more.
     since: "1.19"
-    measured: Absent on 1.18, and present on 1.20. Unmeasured on 1.19.
+    measured: Absent on 1.18, and present on 1.20. The step at 1.19 is from the release notes.
   block-volume-gate:
     title: Switching block volumes off
     removal:
@@ -125,37 +155,43 @@ features:
       meaning: Existing rbd volumes can no longer be mounted, resized or deleted. Their data stays in Ceph.
       action: If you have such volumes, move them to a CSI driver first.
     until: "1.30"
-    measured: Present on 1.30, and gone on 1.31.
+    measured: Present on 1.30, and gone on 1.31. By the source, kind's stock images lack it from 1.23.
+  # A gate can switch the rbd plugin off, and a build with the tag `providerless` lacks it, as kind's stock images do.
+  rbd-plugin-optional:
+    since: "1.23"
   gluster-plugin:
     title: The in-tree glusterfs plugin
     removal:
       meaning: Existing glusterfs volumes can no longer be mounted, resized or deleted. Their data stays in Gluster.
       action: If you have such volumes, move them to another kind of storage first.
     until: "1.25"
-    measured: Present on 1.25, and gone on 1.29. Unmeasured in between.
+    measured: Present on 1.25, and gone on 1.29. The step at 1.26 is from the release notes.
   claim-retention:
     title: A StatefulSet's claim retention policy
     arrival:
       meaning: Existing claims stay as long as their StatefulSet has no policy. The field used to be dropped, so a manifest that already says Delete takes effect when it is next applied, and claims then go with a scale-down or with the set.
       action: Search your manifests and charts for persistentVolumeClaimRetentionPolicy, and keep Delete only where the data may go.
     since: "1.27"
-    measured: Dropped on 1.25, and honoured on 1.29. Unmeasured in between.
+    measured: Dropped on 1.25, and honoured on 1.29. The step at 1.27 is from the release notes.
   claim-recreation:
     title: Recreation of a Pending StatefulSet pod's claim
     arrival:
       meaning: Existing volumes are unchanged. A Pending pod whose claim was deleted now starts with a new, empty volume, where it used to wait.
     since: "1.27"
-    measured: Absent on 1.25, and present on 1.29. Unmeasured in between.
+    measured: Absent on 1.25, and present on 1.29. The step at 1.27 is from the release notes.
   newest-default-class:
     title: Several default classes, of which the newest wins
     arrival:
       meaning: Existing claims keep their class. With several default classes, a new claim that names none is no longer refused, and gets the newest.
     since: "1.26"
-    measured: Refused on 1.25, and the newest wins on 1.29. Unmeasured in between.
+    measured: Refused on 1.25, and the newest wins on 1.29. The step at 1.26 is from the release notes.
   csidriver-v1:
     since: "1.18"
   field-validation:
     since: "1.25"
+  # From then the kubelet refuses to start on cgroup v1.
+  cgroup-v1:
+    until: "1.34"
   cgroup-v2:
     since: "1.19"
   # kind gives the kubelet the systemd cgroup driver, and containerd has to match.
@@ -199,7 +235,7 @@ knownIssues:
       action: Patch the policy to Retain on any such volume whose data you want to keep.
     reference: https://github.com/kubernetes/kubernetes/pull/117283
     fixedIn: [1.28.0]
-    measured: Present up to 1.25.3, and absent from 1.29.4. Unmeasured in between.
+    measured: Present up to 1.25.3, and absent from 1.29.4. The step at 1.28 is from the release notes.
   terminating-claim-unmount:
     title: A Terminating claim's volume stays mounted through a kubelet restart
     arrival:
@@ -208,7 +244,7 @@ knownIssues:
     fixedIn: [1.30.12, 1.31.8, 1.32.4]
     measured: Present up to 1.32.3, and absent from 1.33.4. The three fixes are unmeasured; they are from the release notes.
 
-# The stages of the storage gates of 1.17. Steps on 1.19 and from 1.26 to 1.28 are unmeasured.
+# The stages of the storage gates of 1.17. Steps on 1.19 and from 1.26 to 1.28 are from upstream's source and notes.
 gates:
   AttachVolumeLimit: [{since: "1.17", stage: GA}, {since: "1.21", stage: gone}]
   BlockVolume: [{since: "1.17", stage: beta (on)}, {since: "1.18", stage: GA}, {since: "1.21", stage: gone}]

@@ -19,7 +19,7 @@ func newDoctorCommand() *cobra.Command {
 		Use: "doctor", Short: "Check whether this host can run claimcheck", Args: flagsOnly,
 		Long: "Check the engine, the kernel and the image sources, and say how to mend what is missing. It changes nothing.\n\nExit status: 0 if a run can start, 2 if not.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			builder, err := images.NewBuilder(cmd.Context(), "", progress.New(cmd.ErrOrStderr()))
+			builder, err := images.NewBuilder(cmd.Context(), settings.Registry, progress.New(cmd.ErrOrStderr()))
 			findings := []doctor.Finding{{Subject: "engine", Level: doctor.Problem, Text: fmt.Sprint(err)}}
 			if err == nil {
 				findings = doctor.Examine(cmd.Context(), builder, settings.Images, settings.Emulate)
@@ -37,6 +37,6 @@ func newDoctorCommand() *cobra.Command {
 			return err
 		},
 	}
-	settings.AddFlags(cmd.Flags(), "images", "vm-emulate")
+	settings.AddFlags(cmd.Flags(), "images", "image-registry", "vm-emulate")
 	return cmd
 }

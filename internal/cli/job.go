@@ -88,7 +88,7 @@ func useKind(ctx context.Context, cmd *cobra.Command, job *run.Job) (*images.Bui
 	}
 	// Under Docker Desktop, the engine has only some of this machine's cores.
 	if !job.VM.IsVM() && !cmd.Flags().Changed("procs") {
-		job.Procs = config.ProcsFor(clusters.Images.Engine.NCPU)
+		job.Procs = clusters.FitProcsToEngine()
 	}
 	return clusters.Images, nil
 }

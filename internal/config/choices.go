@@ -1,6 +1,10 @@
 package config
 
-import "github.com/claimcheck/claimcheck/internal/versions"
+import (
+	"strings"
+
+	"github.com/claimcheck/claimcheck/internal/versions"
+)
 
 // ImageSource is where the images of new clusters come from.
 type ImageSource string
@@ -34,8 +38,21 @@ func MachineOf(cgroupVersion string) Machine {
 	return CgroupV1
 }
 
+// MachineFor is the one that suits the version best.
+func MachineFor(v versions.Version) Machine {
+	if v.Has(versions.CgroupV2) {
+		return CgroupV2
+	}
+	return CgroupV1
+}
+
 // Boots reports whether the version's kubelet starts on such a machine.
-func (m Machine) Boots(v versions.Version) bool { return m != CgroupV2 || v.Has(versions.CgroupV2) }
+func (m Machine) Boots(v versions.Version) bool {
+	return (m != CgroupV1 || v.Has(versions.CgroupV1)) && (m != CgroupV2 || v.Has(versions.CgroupV2))
+}
+
+// Cgroup is as people write it, such as "cgroup v1".
+func (m Machine) Cgroup() string { return strings.ReplaceAll(string(m), "-", " ") }
 
 // IsVM reports whether it asks for a VM whatever the host.
 func (m Machine) IsVM() bool { return m == CgroupV1 || m == CgroupV2 }

@@ -49,7 +49,10 @@ func ending(object metav1.Object) string {
 func ClaimState(claim *corev1.PersistentVolumeClaim) string {
 	state := fmt.Sprintf("%s with %s of %s", claim.Status.Phase, claim.Status.Capacity.Storage(), claim.Spec.Resources.Requests.Storage())
 	for _, condition := range claim.Status.Conditions {
-		state += ", " + string(condition.Type)
+		// From 1.37 every bound claim gets this one, true or not, and at no set time.
+		if condition.Type != corev1.PersistentVolumeClaimUnused {
+			state += ", " + string(condition.Type)
+		}
 	}
 	return state
 }

@@ -16,7 +16,17 @@ type Version struct {
 	Stock string `json:"stock"`
 	// Packaged is the patch release that can be built from packages, if any.
 	Packaged string `json:"packaged"`
+	Basis    Basis  `json:"basis"`
 }
+
+// Basis is what the table's word on a version rests on.
+type Basis string
+
+// The specs have run on a version that is Seen. One that is Read is known from upstream's source and release notes.
+const (
+	Seen Basis = "seen"
+	Read Basis = "read"
+)
 
 var (
 	minorPattern   = regexp.MustCompile(`^v?1\.([1-9]\d{0,2})$`)

@@ -15,11 +15,12 @@ import (
 
 func TestTheTableHasEveryMinorPinned(t *testing.T) {
 	g := NewWithT(t)
-	g.Expect(len(versions.All())).To(BeNumerically(">=", 18))
+	g.Expect(len(versions.All())).To(BeNumerically(">=", 21))
 	for i, v := range versions.All() {
 		g.Expect(v.Minor).To(Equal(fmt.Sprintf("1.%d", 17+i)))
 		g.Expect(v.Stock).To(MatchRegexp(`^kindest/node:v%s\.\d+@sha256:[0-9a-f]{64}$`, v.Minor))
 		g.Expect(v.Packaged).To(Or(BeEmpty(), HavePrefix(v.Minor+".")))
+		g.Expect(v.Basis).To(BeElementOf(versions.Seen, versions.Read))
 	}
 }
 

@@ -2,6 +2,7 @@ package intree
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"strings"
 	"time"
@@ -40,6 +41,18 @@ printf '#!%s %s\n' "$3" "$4" >"$1$2"; chmod 755 "$1$2"`, root, rbd, agent, stand
 	}
 }
 
+// runsRBD waits until the kubelet has either run rbd for the pod's volume, or found no plugin for it.
+func runsRBD(ctx SpecContext, pod *Pod, calls func(context.Context) (string, error)) (ran bool) {
+	GinkgoHelper()
+	Await(ctx, func(ctx context.Context) (Events, error) {
+		made, callsErr := calls(ctx)
+		events, err := pod.Events(ctx)
+		ran = made != ""
+		return events, errors.Join(callsErr, err)
+	}).Should(Or(Satisfy(func(Events) bool { return ran }), HaveEvent("FailedMount", "no volume plugin matched")), "the kubelet should run rbd, or say that it has no plugin")
+	return ran
+}
+
 func expectKeyFrom(secret *Secret, calls string) {
 	GinkgoHelper()
 	for call := range strings.Lines(calls) {
@@ -66,13 +79,15 @@ var _ = Spec("intree/rbd-ignores-keyring", "The rbd plugin takes its key from th
 		// Some kubelets stop a pod only once they have given up waiting for its volume, which takes two minutes.
 		DeferCleanup(pod.ForceDelete, NodeTimeout(inside.Cluster(ctx).Scale.Of(time.Minute)))
 
-		if !t.Has(rbdPlugin) {
-			Await(ctx, pod.Events).Should(HaveEvent("FailedMount", "no volume plugin matched"))
-			Expect(Now(ctx, kubeletCalls)).To(BeEmpty())
+		switch present := runsRBD(ctx, pod, kubeletCalls); {
+		case !t.Has(rbdPlugin):
+			Expect(Now(ctx, kubeletCalls)).To(BeEmpty(), "this version should have no rbd plugin")
 			t.Observe("there is no rbd plugin, and rbd is never run")
 			return
+		case !present && worker.Version.Has(versions.RBDPluginOptional):
+			t.Unsupported("needs a kubelet with the rbd plugin, which kind's stock images are built without; --images packages has it")
 		}
-		Await(ctx, kubeletCalls).Should(HavePrefix("status image"))
+		Expect(Now(ctx, kubeletCalls)).To(HavePrefix("status image"), "this version should have the rbd plugin, and run rbd")
 		expectKeyFrom(secret, Now(ctx, kubeletCalls))
 
 		By("doing the same for the controller manager, and growing the volume")

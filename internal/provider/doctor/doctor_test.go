@@ -1,6 +1,8 @@
 package doctor
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"runtime"
 	"testing"
 
@@ -8,6 +10,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/images"
+	"github.com/claimcheck/claimcheck/internal/provider/vm"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
 	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
@@ -48,4 +51,19 @@ func TestOldVersionsOnCgroupV2NeedQEMU(t *testing.T) {
 	if runtime.GOOS == "linux" {
 		g.Expect(examine()).To(ContainElement(finding("Kubernetes", OK, "1.17, 1.18: from packages, in a VM")))
 	}
+}
+
+func TestNewVersionsOnCgroupV1NeedQEMU(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	mirror := httptest.NewServer(http.NotFoundHandler())
+	defer mirror.Close()
+	builder := &images.Builder{Registry: mirror.Listener.Addr().String(), Engine: engine.Info{CgroupVersion: "1", Architecture: runtime.GOARCH}}
+	NewWithT(t).Expect(examineVersions(t.Context(), builder, config.AutoImages, true)).To(ContainElements(
+		finding("Kubernetes", Warning, "1.37: cannot run: this version needs cgroup v2"), finding("Kubernetes", Problem, "404")))
+}
+
+func TestKVMIsAdvisedOnlyWhereThereIsOne(t *testing.T) {
+	g, emulated := NewWithT(t), vm.QEMU{}.Emulated()
+	g.Expect(describeVM(emulated, true)).To(ContainSubstring("join the group"))
+	g.Expect(describeVM(emulated, false)).NotTo(ContainSubstring("KVM"))
 }

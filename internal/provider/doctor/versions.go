@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -15,11 +16,8 @@ import (
 // examineVersions says which versions can run, and where. Versions that have the same answer share a finding.
 func examineVersions(ctx context.Context, builder *images.Builder, wanted config.ImageSource, emulate bool) []Finding {
 	qemu, noQEMU := vm.Find(builder.Engine.Arch(), emulate)
-	text := qemu.String()
-	if qemu.Emulates() {
-		text += ", and so about ten times slower; for KVM, join the group that owns /dev/kvm"
-	}
-	findings := []Finding{judge("VM", noQEMU == nil, text, Warning, fmt.Sprint(noQEMU))}
+	_, noKVM := os.Stat("/dev/kvm")
+	findings := []Finding{judge("VM", noQEMU == nil, describeVM(qemu, noKVM == nil && !emulate), Warning, fmt.Sprint(noQEMU))}
 	for _, version := range versions.All() {
 		found := Finding{Subject: "Kubernetes", Level: Warning}
 		source, _, err := builder.Choose(ctx, wanted, images.Node{Version: version})
@@ -42,6 +40,16 @@ func examineVersions(ctx context.Context, builder *images.Builder, wanted config
 		findings = addVersion(findings, version.Minor, found)
 	}
 	return findings
+}
+
+func describeVM(qemu vm.QEMU, couldHaveKVM bool) string {
+	switch {
+	case !qemu.Emulates():
+		return qemu.String() + ", or emulated if a run finds that this does not work"
+	case couldHaveKVM:
+		return "emulated, and so about ten times slower; for KVM, join the group that owns /dev/kvm"
+	}
+	return "emulated, and so about ten times slower"
 }
 
 func addVersion(findings []Finding, minor string, found Finding) []Finding {

@@ -27,7 +27,7 @@ func (p *Provider) machineFor(v versions.Version) config.Machine {
 	case config.MachineOf(p.Images.Engine.CgroupVersion).Boots(v):
 		return config.NoVM
 	}
-	return config.CgroupV1
+	return config.MachineFor(v)
 }
 
 // suitsVM refuses what needs the host's network or files.
@@ -52,7 +52,8 @@ func (p *Provider) Guest(ctx context.Context, request provider.Request) (_ *prov
 	if mode == config.NoVM {
 		return nil, nil
 	} else if !mode.Boots(version) {
-		return nil, images.UnavailableError{Reason: fmt.Sprintf("Kubernetes %s needs cgroup v1; give --vm %s", version.Minor, config.CgroupV1)}
+		needed := config.MachineFor(version)
+		return nil, images.UnavailableError{Reason: fmt.Sprintf("Kubernetes %s needs %s; give --vm %s", version.Minor, needed.Cgroup(), needed)}
 	}
 	machine := vm.Machine{Mode: mode, Scratch: p.Images.Cache.Path("work")}
 	machine.QEMU, err = vm.Find(p.Images.Engine.Arch(), p.settings.Emulate)
@@ -66,18 +67,30 @@ func (p *Provider) Guest(ctx context.Context, request provider.Request) (_ *prov
 	if machine.System, err = p.Images.Machine(ctx, packed.Set.Source); err != nil {
 		return nil, err
 	}
+	if err := machine.QEMU.Try(ctx, machine.System); ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if err != nil {
+		request.Log.Say(fmt.Sprintf("warning: a VM %s does not start on this host, so it is emulated, and about ten times slower: %v", machine.QEMU, err))
+		machine.QEMU = machine.QEMU.Emulated()
+	}
 	nodeImage, err := p.Images.Local(ctx, packed.Set.Node)
 	if err != nil {
 		return nil, err
 	}
 	machine.NodeImage, machine.Files = nodeImage.Archive, packed.relocate()
-	guest := &provider.Guest{Machine: machine, Settings: p.settings}
-	guest.Settings.Scale = p.settings.Scale.Times(config.Scale(machine.QEMU.Scale()))
-	if machine.QEMU.Emulates() {
-		guest.Settings.Procs = min(p.settings.Procs, emulatedProcs*machine.QEMU.CPUs())
-	}
+	guest := &provider.Guest{Machine: machine, Settings: p.settingsIn(machine.QEMU)}
 	guest.Parcel, err = json.Marshal(packed)
 	return guest, err
+}
+
+// settingsIn are the job's, as they suit a VM's pace.
+func (p *Provider) settingsIn(qemu vm.QEMU) config.Settings {
+	settings := p.settings
+	settings.Scale = settings.Scale.Times(config.Scale(qemu.Scale()))
+	if qemu.Emulates() {
+		settings.Procs = min(settings.Procs, emulatedProcs*qemu.CPUs())
+	}
+	return settings
 }
 
 // relocate lists the files that a guest needs, and makes the parcel name the guest's copies.

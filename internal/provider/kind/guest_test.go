@@ -11,7 +11,10 @@ import (
 	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/install"
+	"github.com/claimcheck/claimcheck/internal/provider"
+	"github.com/claimcheck/claimcheck/internal/provider/vm"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
@@ -21,7 +24,7 @@ func TestOnlyWhatTheHostCannotBootGoesIntoAVM(t *testing.T) {
 		kind := Provider{settings: config.Settings{ForCluster: config.ForCluster{VM: asked}}, Images: &images.Builder{Engine: engine.Info{CgroupVersion: cgroup}}}
 		return []config.Machine{kind.machineFor(oldest), kind.machineFor(newest)}
 	}
-	g.Expect(on("1", config.AutoVM)).To(HaveEach(config.NoVM))
+	g.Expect(on("1", config.AutoVM)).To(HaveExactElements(config.NoVM, config.CgroupV2))
 	g.Expect(on("2", config.NoVM)).To(HaveEach(config.NoVM))
 	g.Expect(on("2", config.AutoVM)).To(HaveExactElements(config.CgroupV1, config.NoVM))
 	g.Expect(on("1", config.CgroupV2)).To(HaveEach(config.CgroupV2))
@@ -39,4 +42,17 @@ func TestAParcelNamesOnlyTheGuestsFiles(t *testing.T) {
 	g.Expect(Unpack(config.Defaults(), text, "/guest/claimcheck")).To(Satisfy(func(p *Provider) bool {
 		return reflect.DeepEqual(*p.parcel, sent) && p.driver.Key == "mine"
 	}))
+}
+
+func TestAVMRunsAsManySpecsAsSuitTheEngine(t *testing.T) {
+	g, kind := NewWithT(t), Provider{settings: config.Settings{ForRun: config.ForRun{Procs: 16}}, Images: &images.Builder{Engine: engine.Info{NCPU: 1}}}
+	g.Expect(kind.FitProcsToEngine()).To(Equal(config.ProcsFor(1)))
+	g.Expect(kind.settingsIn(vm.QEMU{}).Procs).To(Equal(config.ProcsFor(1)))
+}
+
+func TestANewVersionIsNeverBootedOnCgroupV1(t *testing.T) {
+	g, request := NewWithT(t), provider.Request{Node: images.Node{Version: versions.Newest()}}
+	kind := Provider{settings: config.Settings{ForCluster: config.ForCluster{VM: config.CgroupV1}}, Images: &images.Builder{Engine: engine.Info{CgroupVersion: "1"}}}
+	g.Expect(testkit.ErrorOf(kind.Guest(t.Context(), request))).To(testkit.FailSaying("needs cgroup v2; give --vm cgroup-v2"))
+	g.Expect(testkit.ErrorOf(kind.Boot(t.Context(), request))).To(testkit.FailSaying("needs cgroup v2, which this host can have only in a VM"))
 }

@@ -77,6 +77,12 @@ func (p *Provider) Connect(ctx context.Context, log progress.Log) (err error) {
 	return err
 }
 
+// FitProcsToEngine returns the number of specs at once that suits the engine's cores. A VM's run starts from it too.
+func (p *Provider) FitProcsToEngine() int {
+	p.settings.Procs = config.ProcsFor(p.Images.Engine.NCPU)
+	return p.settings.Procs
+}
+
 // Cluster is the one that a request names.
 func (p *Provider) Cluster(request provider.Request) cluster.Cluster {
 	return cluster.Cluster{Name: request.Name, Cache: p.Images.Cache, Log: request.Log, Stretch: p.settings.Scale.AtLeast}

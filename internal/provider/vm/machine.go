@@ -101,7 +101,7 @@ func Port() *os.File {
 	return os.NewFile(portFD, "port")
 }
 
-// OnlyInVM says why the version cannot run on a host with cgroup v2.
+// OnlyInVM says why the version cannot run on a host with the other cgroup version.
 func OnlyInVM(v versions.Version, obstacle error) string {
-	return fmt.Sprintf("Kubernetes %s needs cgroup v1, which this host can have only in a VM: %v", v.Minor, obstacle)
+	return fmt.Sprintf("Kubernetes %s needs %s, which this host can have only in a VM: %v", v.Minor, config.MachineFor(v).Cgroup(), obstacle)
 }

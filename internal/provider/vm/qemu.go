@@ -93,23 +93,27 @@ func (q QEMU) String() string {
 	return "with " + strings.ToUpper(q.accelerator)
 }
 
-func (q QEMU) arguments(mode config.Machine, system string) []string {
+// bare are the arguments of a machine that has only the system's kernel and a console.
+func (q QEMU) bare(system, kernelLine string) []string {
 	platform := platforms[q.arch]
 	accelerator, cpu := q.accelerator, "host"
+	kernelLine += " console=" + platform.console + " panic=-1 mitigations=off audit=0"
 	if q.Emulates() {
 		accelerator, cpu = emulator+",thread=multi,tb-size=1024", platform.cpu
-	}
-	kernelLine := fmt.Sprintf("root=/dev/vda rw console=%s quiet panic=-1 mitigations=off audit=0 systemd.unified_cgroup_hierarchy=%t", platform.console, mode == config.CgroupV2)
-	if q.Emulates() {
 		// Fixed addresses let QEMU reuse the code that it has translated.
 		kernelLine += " norandmaps init_on_alloc=0 " + platform.clock
 	}
-	arguments := []string{
+	return []string{
 		"-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none", "-serial", "stdio",
 		"-machine", platform.machine, "-accel", accelerator, "-cpu", cpu, "-smp", strconv.Itoa(q.CPUs()), "-m", strconv.Itoa(Memory >> 20),
-		"-kernel", filepath.Join(system, "kernel"), "-initrd", filepath.Join(system, "initrd"), "-append", kernelLine,
-		"-device", "virtio-rng-pci", "-device", "virtio-serial-pci", "-chardev", fmt.Sprintf("socket,id=port,fd=%d", portFD), "-device", "virtserialport,chardev=port,name=claimcheck",
+		"-kernel", filepath.Join(system, "kernel"), "-append", kernelLine,
 	}
+}
+
+func (q QEMU) arguments(mode config.Machine, system string) []string {
+	arguments := append(q.bare(system, fmt.Sprintf("root=/dev/vda rw quiet systemd.unified_cgroup_hierarchy=%t", mode == config.CgroupV2)),
+		"-initrd", filepath.Join(system, "initrd"),
+		"-device", "virtio-rng-pci", "-device", "virtio-serial-pci", "-chardev", fmt.Sprintf("socket,id=port,fd=%d", portFD), "-device", "virtserialport,chardev=port,name=claimcheck")
 	for _, disk := range []string{
 		// A comma in a value is written twice.
 		strings.ReplaceAll(filepath.Join(system, "root"), ",", ",,") + ",snapshot=on",

@@ -35,7 +35,14 @@ func Page(specs []Spec) string {
 		row(&page, "`"+spec.ID+"`", strings.NewReplacer("$", `\$`, "_", `\_`).Replace(spec.Description), spec.holdsOn(), strings.Join(labels, ", "), strings.Join(links, " "))
 	}
 
-	page.WriteString("\n## Boundaries\n\n| Feature or known issue | Versions | Measured |\n|---|---|---|\n")
+	var unseen []string
+	for _, v := range versions.All() {
+		if v.Basis == versions.Read {
+			unseen = append(unseen, v.Minor)
+		}
+	}
+	fmt.Fprintf(&page, "\n## Boundaries\n\nNo spec has run on %s. What is said of these versions is from upstream's source and release notes.\n", strings.Join(unseen, ", "))
+	page.WriteString("\n| Feature or known issue | Versions | Measured |\n|---|---|---|\n")
 	for _, feature := range versions.Features() {
 		if feature.Measured() != "" {
 			row(&page, string(feature), span(feature), feature.Measured())
