@@ -65,6 +65,8 @@ runs:
         for name in CLAIMCHECK_{LABEL_FILTER,INSTALL,DRIVER_CONFIG,STORAGE_CLASS,REQUIRE}; do
           [ -n "${!name}" ] || unset "$name"
         done
+        # A registry that is down should fail the job in its own words, and not start a build from packages.
+        export CLAIMCHECK_IMAGES=${CLAIMCHECK_IMAGES:-registry}
         exec "$GITHUB_ACTION_PATH/bin/claimcheck" matrix
     - name: Show the summary
       if: always()
@@ -74,7 +76,7 @@ runs:
       run: if [ -f "$SUMMARY" ]; then cat "$SUMMARY" >>"$GITHUB_STEP_SUMMARY"; fi
     - name: Upload the report
       if: always()
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact || format('claimcheck-{0}', inputs.kubernetes) }}
         path: ${{ inputs.report-dir }}

@@ -52,11 +52,13 @@ jobs:
         continue-on-error: true
         env:
           MINOR: ${{ matrix.kubernetes }}
-      - uses: actions/upload-artifact@v4
+          CLAIMCHECK_REPORT_DIR: jobs/${{ matrix.kubernetes }}
+      # With its folder inside, since a download gives none to an artifact that is the only one.
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: job-${{ matrix.kubernetes }}
-          path: report
+          path: jobs
           overwrite: true
   report:
     needs: version
@@ -69,14 +71,15 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: job-*
+          merge-multiple: true
           path: jobs
       - run: make report K8S="$RANGE"
       - run: cat report/summary.md >>"$GITHUB_STEP_SUMMARY"
         if: ${{ !cancelled() }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: report

@@ -21,7 +21,7 @@ jobs:
         with:
           go-version-file: go.mod
       - run: make dist VERSION="$GITHUB_REF_NAME"
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: report
           path: report
