@@ -39,6 +39,14 @@ const (
 	ParameterZonal = names.ParameterZonal
 )
 
+// Class parameters with other values.
+const (
+	// ParameterSizeStep is a size to which a volume's are rounded up. A VolumeAttributesClass can change it.
+	ParameterSizeStep = names.ParameterSizeStep
+	// ParameterDeclines lists, with commas, what the driver should refuse as a plainer one would.
+	ParameterDeclines = names.ParameterDeclines
+)
+
 // Annotations on a PersistentVolume. They are present but empty while no pod uses it.
 const (
 	// AnnotationDevice is the device, as the node's mount table names it.

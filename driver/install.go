@@ -23,7 +23,7 @@ import (
 var manifests embed.FS
 
 // The class comes last, so that whoever sees it knows that the rest exists.
-var creationOrder = []string{"csidriver.yaml", "snapshot-crds.yaml", "rbac.yaml", "inspection-key.yaml", "controller.yaml", "node.yaml", "crypt-helper.yaml", "storageclass.yaml"}
+var creationOrder = []string{"csidriver.yaml", "snapshot-crds.yaml", "group-snapshot-crds.yaml", "rbac.yaml", "inspection-key.yaml", "controller.yaml", "node.yaml", "crypt-helper.yaml", "storageclass.yaml"}
 
 // Install holds what differs between installations of the driver.
 type Install struct {
@@ -35,6 +35,8 @@ type Install struct {
 	// LegacyCSIDriver selects storage.k8s.io/v1beta1 for the CSIDriver, which Kubernetes 1.17 needs.
 	LegacyCSIDriver bool
 
+	// Capacity has the provisioner publish the driver's capacity for the scheduler, which Kubernetes 1.24 and later can take.
+	Capacity bool
 	// With both of these, the snapshot CRDs, sidecar and controller are installed too.
 	SnapshotterImage, SnapshotControllerImage string
 	// Zones maps each node's name to its zone. Without it the driver has no topology.
@@ -137,9 +139,11 @@ func (i Install) flags() []string {
 
 // SnapshotCRDs are the definitions that Objects includes if there are snapshots, as YAML.
 func SnapshotCRDs() []byte {
-	text, err := Install{SnapshotterImage: "any"}.render("snapshot-crds.yaml")
-	if err != nil {
+	install := Install{SnapshotterImage: "any"}
+	single, singleErr := install.render("snapshot-crds.yaml")
+	groups, groupsErr := install.render("group-snapshot-crds.yaml")
+	if err := errors.Join(singleErr, groupsErr); err != nil {
 		panic(err)
 	}
-	return text
+	return slices.Concat(single, []byte("\n---\n"), groups)
 }

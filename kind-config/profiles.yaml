@@ -3,6 +3,9 @@
 # lacks the feature in `while`, a profile's specs run in `default`.
 - name: default
 
+# `oneZone` puts both nodes into the first one's zone, so that a zonal volume can move between them.
+- name: one-zone
+  oneZone: true
 # `enable` switches each feature's gate on in every component, where it is still off.
 - name: node-expand-secret-gate
   enable: [node-expand-secret]

@@ -60,6 +60,8 @@ type Volume struct {
 	// BackingBytes is the true size of the backing file, a LUKS header included.
 	BackingBytes int64 `json:"backingBytes"`
 	Encrypted    bool  `json:"encrypted"`
+	// SizeStep is what the volume's sizes are rounded up to, if its class or its attributes class says.
+	SizeStep int64 `json:"sizeStep,omitempty"`
 	// AttachedTo names nodes.
 	AttachedTo []string `json:"attachedTo,omitempty"`
 }

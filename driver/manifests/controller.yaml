@@ -72,8 +72,16 @@ spec:
           imagePullPolicy: IfNotPresent
           args:
             - --csi-address=/csi/csi.sock
+            {{- if .Capacity}}
+            - --enable-capacity
+            # With no owner, the objects outlast a restart.
+            - --capacity-ownerref-level=-1
+            {{- if not .StockTiming}}
+            - --kube-api-capacity-qps=200
+            {{- end}}
+            {{- end}}
             {{- template "provisioning" $}}
-          env: [*noWatchList]
+          env: [*noWatchList, {name: NAMESPACE, value: claimcheck-system}]
           securityContext: &unprivileged
             allowPrivilegeEscalation: false
             capabilities:
@@ -96,8 +104,7 @@ spec:
           imagePullPolicy: IfNotPresent
           args:
             - --csi-address=/csi/csi.sock
-            # With the gate on, it first waits a minute for the group snapshots' CRDs.
-            - &noGroups --feature-gates=CSIVolumeGroupSnapshot=false
+            - &groups --feature-gates=CSIVolumeGroupSnapshot=true
             {{- template "pace" $}}
           env: [*noWatchList]
           securityContext: *unprivileged
@@ -107,7 +114,7 @@ spec:
           image: {{printf "%q" .SnapshotControllerImage}}
           imagePullPolicy: IfNotPresent
           args:
-            - *noGroups
+            - *groups
             # It exits if the CRDs are not served within this time.
             - --retry-crd-interval-max=5m
             {{- template "pace" $}}

@@ -69,7 +69,9 @@ func (s Site) missingForSnapshots(ctx context.Context, steps Steps) (missing []M
 	err = s.Client.Discovery().RESTClient().Get().AbsPath("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", snapshotCRD).Do(ctx).Error()
 	if apierrors.IsNotFound(err) {
 		if err = nil; !steps.Defines(crdKind, snapshotCRD) {
-			missing, err = SnapshotCRDs()
+			var crds Manifest
+			crds, err = SnapshotCRDs()
+			missing = append(missing, crds)
 		}
 	}
 	if err != nil {
@@ -83,6 +85,7 @@ func (s Site) missingForSnapshots(ctx context.Context, steps Steps) (missing []M
 	if err != nil || slices.ContainsFunc(images, func(image string) bool { return strings.Contains(image, "snapshot-controller") }) {
 		return missing, err
 	}
-	controller, err := SnapshotController(s.ControllerImage, s.ControlPlane)
+	// Only our own CRDs are known to have the groups' version that this controller needs.
+	controller, err := SnapshotController(s.ControllerImage, s.ControlPlane, len(missing) > 0)
 	return append(missing, controller), err
 }

@@ -2,8 +2,8 @@ package install
 
 import (
 	"embed"
-	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -26,15 +26,13 @@ func supplement(name string, replace ...string) (Manifest, error) {
 }
 
 // SnapshotCRDs are for a driver that brings none.
-func SnapshotCRDs() ([]Manifest, error) {
-	single, singleErr := parse("claimcheck's snapshot CRDs", driver.SnapshotCRDs())
-	groups, groupsErr := supplement("group-snapshot-crds.yaml")
-	return []Manifest{single, groups}, errors.Join(singleErr, groupsErr)
+func SnapshotCRDs() (Manifest, error) {
+	return parse("claimcheck's snapshot CRDs", driver.SnapshotCRDs())
 }
 
-// SnapshotController is for a driver that brings none.
-func SnapshotController(image, node string) (Manifest, error) {
-	return supplement("snapshot-controller.yaml", "IMAGE", image, "NODE", node)
+// SnapshotController is for a driver that brings none. With groups, it waits for their CRDs.
+func SnapshotController(image, node string, groups bool) (Manifest, error) {
+	return supplement("snapshot-controller.yaml", "IMAGE", image, "NODE", node, "GROUPS", strconv.FormatBool(groups))
 }
 
 // Defines reports whether one of the objects has the kind and the name.

@@ -14,6 +14,7 @@ type Profile struct {
 	ControllerManagerGates []string  `json:"controllerManagerGates"`
 	StandIns               bool      `json:"standIns"`
 	VolumeLimit            int       `json:"volumeLimit"`
+	OneZone                bool      `json:"oneZone"`
 	OneNode                bool      `json:"oneNode"`
 }
 

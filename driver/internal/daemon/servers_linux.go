@@ -28,6 +28,7 @@ func controllerServers(options Options, s *store.Store, log *slog.Logger) ([]ser
 	limited.Zones, unlimited.Zones, limited.VolumeLimit = options.Zones, options.Zones, options.VolumeLimit
 	injection := options.injection(s, log)
 	servers[0].Controller = injection.Controller(limited)
+	servers[0].Groups = service.NewGroups(s)
 	for i, other := range options.aliases() {
 		servers[i+1].Controller = other.Controller(injection.Controller(unlimited))
 	}

@@ -19,14 +19,15 @@ import (
 const (
 	XFS  = "xfs"
 	Ext4 = "ext4"
+	Ext3 = "ext3"
 	// Default is XFS because growing a mounted ext4 needs CAP_SYS_RESOURCE, which some hosts withhold.
 	Default = XFS
 )
 
 // Format destroys whatever is on the device. It writes as little as it can.
 func Format(ctx context.Context, device, kind string) error {
-	if kind == Ext4 {
-		return tool.Run(ctx, "mkfs.ext4", "-F", "-q", "-m0", "-b4096", "-E", "nodiscard,lazy_itable_init=1,lazy_journal_init=1", device)
+	if kind != XFS {
+		return tool.Run(ctx, "mkfs.ext4", "-t", kind, "-F", "-q", "-m0", "-b4096", "-E", "nodiscard,lazy_itable_init=1,lazy_journal_init=1", device)
 	}
 	// Without --unsupported, mkfs.xfs insists on 300 MB and on zeroing a log of 64 MB.
 	if tool.Run(ctx, "mkfs.xfs", "--unsupported", "-f", "-q", "-K", "-m", "reflink=0,rmapbt=0", "-l", "size=8m", device) == nil {
@@ -42,7 +43,7 @@ func Grow(ctx context.Context, mounted *Mount) error {
 	if err := mounted.Device.EnsureNode(); err != nil {
 		return err
 	}
-	if mounted.Kind == Ext4 {
+	if mounted.Kind != XFS {
 		return tool.Run(ctx, "resize2fs", mounted.Device.Path)
 	}
 	return tool.Run(ctx, "xfs_growfs", "-d", mounted.Path)
@@ -51,7 +52,7 @@ func Grow(ctx context.Context, mounted *Mount) error {
 // Settle recovers a filesystem that was copied while in use, and makes it fill its device. It may
 // mount it at the path for a moment.
 func Settle(ctx context.Context, block device.Block, kind, path string) error {
-	if kind == Ext4 {
+	if kind != XFS {
 		// Offline, because that needs no CAP_SYS_RESOURCE. With -p, e2fsck would not mend what a
 		// killed resize2fs leaves.
 		const exitCorrected = 1

@@ -99,7 +99,7 @@ func (b backend) describe(id store.ID) (*inspect.Volume, error) {
 	volume := &inspect.Volume{ID: id.String(), BackingBytes: size}
 	if state != nil {
 		volume.CapacityBytes, volume.Encrypted, volume.AttachedTo = state.CapacityBytes, state.Encrypted, state.AttachedTo
-		volume.Name, volume.Zone = state.Name, state.Zone
+		volume.Name, volume.Zone, volume.SizeStep = state.Name, state.Zone, state.SizeStep
 	}
 	return volume, nil
 }

@@ -21,8 +21,9 @@ import (
 // Server holds its services as interfaces, so that they can be wrapped.
 type Server struct {
 	Identity csi.IdentityServer
-	// Either of these may be nil.
+	// Any of these may be nil.
 	Controller csi.ControllerServer
+	Groups     csi.GroupControllerServer
 	Node       csi.NodeServer
 
 	// Driver is the name that calls are recorded under.
@@ -60,6 +61,9 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) error {
 	csi.RegisterIdentityServer(server, s.Identity)
 	if s.Controller != nil {
 		csi.RegisterControllerServer(server, s.Controller)
+	}
+	if s.Groups != nil {
+		csi.RegisterGroupControllerServer(server, s.Groups)
 	}
 	if s.Node != nil {
 		csi.RegisterNodeServer(server, s.Node)

@@ -37,10 +37,7 @@ func (c *Controller) describe(req *csi.CreateVolumeRequest) (*store.Volume, erro
 	if err := cmp.Or(required("name", req.GetName()), supported(req.GetVolumeCapabilities()...)); err != nil {
 		return nil, err
 	}
-	if len(req.GetMutableParameters()) > 0 {
-		return nil, status.Error(codes.InvalidArgument, "mutable parameters are not supported")
-	}
-	options, err := parseParameters(req.GetParameters())
+	options, err := optionsOf(req)
 	if err != nil {
 		return nil, err
 	}

@@ -18,13 +18,8 @@ import (
 
 // CreateSnapshot returns once the copy is whole, so a snapshot is always ready to use.
 func (c *Controller) CreateSnapshot(ctx context.Context, req *csi.CreateSnapshotRequest) (*csi.CreateSnapshotResponse, error) {
-	if err := cmp.Or(required("name", req.GetName()), required("source_volume_id", req.GetSourceVolumeId())); err != nil {
+	if err := cmp.Or(required("name", req.GetName()), required("source_volume_id", req.GetSourceVolumeId()), noSnapshotParameters(req.GetParameters())); err != nil {
 		return nil, err
-	}
-	for key := range req.GetParameters() {
-		if !strings.HasPrefix(key, kubernetesPrefix) {
-			return nil, status.Errorf(codes.InvalidArgument, "unknown parameter %q: snapshots have none", key)
-		}
 	}
 	snapshot, err := c.findOrTake(ctx, req.GetName(), req.GetSourceVolumeId())
 	if err != nil {
@@ -63,6 +58,9 @@ func (c *Controller) DeleteSnapshot(ctx context.Context, req *csi.DeleteSnapshot
 	if err := required("snapshot_id", req.GetSnapshotId()); err != nil {
 		return nil, err
 	}
+	if snapshot, err := c.store.Snapshot(req.GetSnapshotId()); err == nil && snapshot.Group != "" {
+		return nil, status.Errorf(codes.InvalidArgument, "the snapshot is a part of %s, and goes only with that", snapshot.Group)
+	}
 	unlock, err := c.store.Lock(ctx, req.GetSnapshotId())
 	if err == nil {
 		defer unlock()
@@ -99,6 +97,15 @@ func (c *Controller) ListSnapshots(_ context.Context, req *csi.ListSnapshotsRequ
 func describeSnapshot(snapshot *store.Snapshot) *csi.Snapshot {
 	return &csi.Snapshot{
 		SnapshotId: snapshot.ID, SourceVolumeId: snapshot.SourceID, SizeBytes: snapshot.SizeBytes,
-		CreationTime: timestamppb.New(snapshot.Taken), ReadyToUse: true,
+		CreationTime: timestamppb.New(snapshot.Taken), ReadyToUse: true, GroupSnapshotId: snapshot.Group,
 	}
+}
+
+func noSnapshotParameters(given map[string]string) error {
+	for key := range given {
+		if !strings.HasPrefix(key, kubernetesPrefix) {
+			return status.Errorf(codes.InvalidArgument, "unknown parameter %q: snapshots have none", key)
+		}
+	}
+	return nil
 }

@@ -55,6 +55,7 @@ type rig struct {
 	log        *gbytes.Buffer
 	helper     *exec.Cmd
 	controller csi.ControllerClient
+	groups     csi.GroupControllerClient
 	nodes      map[string]csi.NodeClient
 	// These two take effect in serve.
 	zones pairs
@@ -95,7 +96,7 @@ func (r *rig) serve(name string) {
 	listener, err := server.Listen(r.path(name + ".sock"))
 	r.Expect(err).NotTo(HaveOccurred())
 	services := server.Server{
-		Identity: identity, Controller: controller, Node: node, NodeName: name,
+		Identity: identity, Controller: controller, Groups: service.NewGroups(r.store), Node: node, NodeName: name,
 		Store: r.store, Log: slog.New(slog.NewTextHandler(r.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 	}
 	stopped := make(chan error)
@@ -106,7 +107,7 @@ func (r *rig) serve(name string) {
 		r.Expect(conn.Close()).To(Succeed())
 		r.Expect(<-stopped).To(Succeed())
 	})
-	r.controller, r.nodes[name] = csi.NewControllerClient(conn), csi.NewNodeClient(conn)
+	r.controller, r.groups, r.nodes[name] = csi.NewControllerClient(conn), csi.NewGroupControllerClient(conn), csi.NewNodeClient(conn)
 }
 
 func (r *rig) startHelper() {

@@ -25,6 +25,9 @@ func (n *Node) NodePublishVolume(ctx context.Context, req *csi.NodePublishVolume
 	if err := cmp.Or(required("volume_id", req.GetVolumeId()), requiredPath("target_path", target), supported(capability)); err != nil {
 		return nil, err
 	}
+	if isInline(req) {
+		return answer(&csi.NodePublishVolumeResponse{}, n.publishInline(ctx, req))
+	}
 	err := n.store.With(ctx, req.GetVolumeId(), func(volume *store.Volume) error {
 		staged, err := n.stagedMount(volume)
 		if err != nil {
@@ -84,6 +87,9 @@ func (n *Node) NodeUnpublishVolume(ctx context.Context, req *csi.NodeUnpublishVo
 	target := req.GetTargetPath()
 	if err := cmp.Or(required("volume_id", req.GetVolumeId()), requiredPath("target_path", target)); err != nil {
 		return nil, err
+	}
+	if id, inline := n.storedID(req.GetVolumeId()); inline {
+		return answer(&csi.NodeUnpublishVolumeResponse{}, absentIsDone(n.unpublishInline(ctx, id, target)))
 	}
 	err := n.store.With(ctx, req.GetVolumeId(), func(volume *store.Volume) error {
 		if err := n.unpublish(volume, target); err != nil {

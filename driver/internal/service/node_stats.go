@@ -20,7 +20,8 @@ func (n *Node) NodeGetVolumeStats(ctx context.Context, req *csi.NodeGetVolumeSta
 		return nil, err
 	}
 	response := &csi.NodeGetVolumeStatsResponse{}
-	err := n.store.With(ctx, req.GetVolumeId(), func(volume *store.Volume) error {
+	id, _ := n.storedID(req.GetVolumeId())
+	err := n.store.With(ctx, id, func(volume *store.Volume) error {
 		mounted, err := n.inUseAt(volume, req.GetVolumePath())
 		if err != nil {
 			return err

@@ -3,10 +3,12 @@
 package service
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/container-storage-interface/spec/lib/go/csi"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -60,4 +62,16 @@ func parseParameters(given map[string]string) (parameters, error) {
 		return parsed, status.Error(codes.InvalidArgument, "a volume with no quota is a folder, and can be neither encrypted nor checked")
 	}
 	return parsed, nil
+}
+
+// optionsOf reads a new volume's parameters. The mutable ones win.
+func optionsOf(req *csi.CreateVolumeRequest) (parameters, error) {
+	options, err := parseParameters(req.GetParameters())
+	step, stepErr := mutableStep(req.GetMutableParameters())
+	options.sizeStep = cmp.Or(step, options.sizeStep)
+	// Only a folder can have writers on several nodes, so they get one unless the class asks for a device.
+	if req.GetParameters()[names.ParameterQuota] == "" && !options.encrypted && !options.backendCheck && slices.ContainsFunc(req.GetVolumeCapabilities(), hasManyWriters) {
+		options.quota = false
+	}
+	return options, cmp.Or(err, stepErr)
 }

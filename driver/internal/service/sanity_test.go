@@ -13,8 +13,8 @@ import (
 )
 
 // unclaimed matches the reasons for which the suite skips what the driver does not advertise.
-var unclaimed = regexp.MustCompile(`(?i)^(ListVolumes|GetCapacity|GetSnapshot|GroupControllerService|SNAPSHOT_ACCESSIBILITY_CONSTRAINTS|` +
-	`\w+Health|(Controller)?Modify ?Volume) not supported$|single node multi writer`)
+var unclaimed = regexp.MustCompile(`(?i)^(ListVolumes|GetSnapshot|SNAPSHOT_ACCESSIBILITY_CONSTRAINTS|` +
+	`\w+Health) not supported$|single node multi writer`)
 
 // Ginkgo runs one suite in a process, so both access types are in this one.
 func TestSanity(t *testing.T) {
@@ -27,6 +27,7 @@ func TestSanity(t *testing.T) {
 		config.Address = "unix://" + r.path("a.sock")
 		config.TargetPath, config.StagingPath = r.path("target"), r.path("staging")
 		config.TestVolumeAccessType, config.TestNodeVolumeAttachLimit, config.IdempotentCount = accessType, true, 2
+		config.TestVolumeMutableParameters = pairs{"sizeStep": "1Mi"}
 		ginkgo.Describe(accessType, func() { t.Cleanup(sanity.GinkgoTest(&config).Finalize) })
 	}
 	ginkgo.ReportAfterSuite("counts", func(report ginkgo.Report) {

@@ -45,9 +45,9 @@ func supported(capabilities ...*csi.VolumeCapability) error {
 			return status.Error(codes.InvalidArgument, "the access type must be mount or block")
 		}
 		switch kind := capability.GetMount().GetFsType(); kind {
-		case "", filesystem.XFS, filesystem.Ext4:
+		case "", filesystem.XFS, filesystem.Ext4, filesystem.Ext3:
 		default:
-			return status.Errorf(codes.InvalidArgument, "the filesystem %q is not supported: use xfs or ext4", kind)
+			return status.Errorf(codes.InvalidArgument, "the filesystem %q is not supported: use xfs, ext4 or ext3", kind)
 		}
 		for _, option := range capability.GetMount().GetMountFlags() {
 			// mount would silently drop it, and all that follow, such as "ro".

@@ -22,43 +22,72 @@ const (
 	patience    = 5 * time.Second
 )
 
-// Copy replaces the file at target. It needs no privilege and never holds up a writer.
-func Copy(target, source string) (err error) {
-	from, err := os.Open(source)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = from.Close() }()
-	to, err := os.OpenFile(target, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, to.Close()) }()
+// Job is one file to copy.
+type Job struct{ Target, Source string }
 
-	// Where the filesystem can share extents, it does so in one step.
-	if unix.IoctlFileClone(int(to.Fd()), int(from.Fd())) != nil {
-		if err := converge(to, from); err != nil {
+type opened struct {
+	to, from *os.File
+	size     int64
+}
+
+// Copy replaces the file at target. It needs no privilege and never holds up a writer.
+func Copy(target, source string) error { return CopyTogether(Job{target, source}) }
+
+// CopyTogether is Copy for files whose copies have to be of the same moment.
+func CopyTogether(jobs ...Job) (err error) {
+	var files []opened
+	settled := len(jobs) == 1
+	for _, job := range jobs {
+		from, openErr := os.Open(job.Source)
+		if openErr != nil {
+			return openErr
+		}
+		defer func() { _ = from.Close() }()
+		to, openErr := os.OpenFile(job.Target, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
+		if openErr != nil {
+			return openErr
+		}
+		defer func() { err = errors.Join(err, to.Close()) }()
+		info, statErr := from.Stat()
+		if statErr != nil {
+			return statErr
+		}
+		// Where the filesystem can share extents, it copies one file in one step.
+		if unix.IoctlFileClone(int(to.Fd()), int(from.Fd())) != nil {
+			if err := to.Truncate(info.Size()); err != nil {
+				return err
+			}
+			settled = false
+		}
+		files = append(files, opened{to, from, info.Size()})
+	}
+	if !settled {
+		if err := converge(files); err != nil {
 			return err
 		}
 	}
-	return to.Sync()
+	for _, file := range files {
+		err = errors.Join(err, file.to.Sync())
+	}
+	return err
 }
 
 // converge repeats its pass until one finds nothing to change. Every chunk was then the same
-// before and after the moment at which that pass began, so the copy is of that moment. Only
+// before and after the moment at which that pass began, so the copies are of that moment. Only
 // a chunk that changes and changes back between two reads would go unnoticed.
-func converge(to, from *os.File) error {
-	info, err := from.Stat()
-	if err != nil {
-		return err
-	}
-	if err := to.Truncate(info.Size()); err != nil {
-		return err
-	}
+func converge(files []opened) error {
 	started := time.Now()
 	for passes := 0; passes < leastPasses || time.Since(started) < patience; passes++ {
-		if changed, err := pass(to, from, info.Size()); err != nil || !changed {
-			return err
+		quiet := true
+		for _, file := range files {
+			changed, err := pass(file.to, file.from, file.size)
+			if err != nil {
+				return err
+			}
+			quiet = quiet && !changed
+		}
+		if quiet {
+			return nil
 		}
 	}
 	return ErrRestless

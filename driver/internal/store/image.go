@@ -63,11 +63,18 @@ func (s *Store) SizeImage(volume *Volume) (err error) {
 	return nil
 }
 
+// FreeBytes is the space that is left in the store.
+func (s *Store) FreeBytes() (int64, error) {
+	var stat unix.Statfs_t
+	err := unix.Statfs(s.root, &stat)
+	return int64(stat.Bavail * uint64(stat.Bsize)), err
+}
+
 // Full reports whether the store has next to no space. Through a loop device, a full store shows
 // only as an I/O error.
 func (s *Store) Full() bool {
-	var stat unix.Statfs_t
-	return unix.Statfs(s.root, &stat) == nil && stat.Bavail*uint64(stat.Bsize) < 1<<20
+	free, err := s.FreeBytes()
+	return err == nil && free < 1<<20
 }
 
 // ImageContains searches the written extents of the backing file.

@@ -26,6 +26,8 @@ type Snapshot struct {
 	SizeBytes int64     `json:"sizeBytes"`
 	Taken     time.Time `json:"taken"`
 	Content   Content   `json:"content"`
+	// Group is the ID of the group snapshot that this one is a part of.
+	Group string `json:"group,omitempty"`
 }
 
 // IsSnapshotID reports whether a store could have issued the ID, which is then safe in a path.
@@ -84,14 +86,18 @@ func (s *Store) Snapshots() ([]*Snapshot, error) {
 
 // TakeSnapshot copies a volume. The caller holds the locks of both, and cleans up after a failure.
 func (s *Store) TakeSnapshot(name string, source *Volume) (*Snapshot, error) {
-	snapshot := &Snapshot{
-		Format: Format, ID: s.SnapshotIDFor(name), Name: name, SourceID: source.ID.String(),
-		SizeBytes: source.CapacityBytes, Taken: time.Now().UTC(), Content: source.content(),
-	}
+	snapshot := s.snapshotOf(name, source)
 	if err := sparse.Copy(s.snapshotImage(snapshot.ID), s.ImagePath(source.ID)); err != nil {
 		return nil, err
 	}
 	return snapshot, writeJSON(s, s.snapshotState(snapshot.ID), *snapshot)
+}
+
+func (s *Store) snapshotOf(name string, source *Volume) *Snapshot {
+	return &Snapshot{
+		Format: Format, ID: s.SnapshotIDFor(name), Name: name, SourceID: source.ID.String(),
+		SizeBytes: source.CapacityBytes, Taken: time.Now().UTC(), Content: source.content(),
+	}
 }
 
 // RemoveSnapshot deletes whatever there is of a snapshot. Its state goes first, so that nothing is

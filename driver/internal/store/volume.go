@@ -30,6 +30,8 @@ type Volume struct {
 	Folder   bool  `json:"folder,omitempty"`
 	NoAttach bool  `json:"noAttach,omitempty"`
 	SizeStep int64 `json:"sizeStep,omitempty"`
+	// Inline says that the volume is one pod's, and goes with it.
+	Inline bool `json:"inline,omitempty"`
 	// Declines names what the volume's class has the driver refuse.
 	Declines []string `json:"declines,omitempty"`
 	// Login is set on volumes whose growth is checked with the backend.

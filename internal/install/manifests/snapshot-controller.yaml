@@ -11,6 +11,9 @@ rules:
   - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshotclasses], verbs: [get, list, watch]}
   - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshots, volumesnapshotcontents], verbs: [get, list, watch, create, update, patch, delete]}
   - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshots/status, volumesnapshotcontents/status], verbs: [update, patch]}
+  - {apiGroups: [groupsnapshot.storage.k8s.io], resources: [volumegroupsnapshotclasses], verbs: [get, list, watch]}
+  - {apiGroups: [groupsnapshot.storage.k8s.io], resources: [volumegroupsnapshots, volumegroupsnapshotcontents], verbs: [get, list, watch, create, update, patch, delete]}
+  - {apiGroups: [groupsnapshot.storage.k8s.io], resources: [volumegroupsnapshots/status, volumegroupsnapshotcontents/status], verbs: [update, patch]}
   - {apiGroups: [""], resources: [events], verbs: [get, list, watch, create, update, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -36,6 +39,6 @@ spec:
         - name: snapshot-controller
           image: "IMAGE"
           imagePullPolicy: IfNotPresent
-          args: [--feature-gates=CSIVolumeGroupSnapshot=false, --retry-crd-interval-max=5m]
+          args: [--feature-gates=CSIVolumeGroupSnapshot=GROUPS, --retry-crd-interval-max=5m]
           # With it, informers wait for ever on an old API server.
           env: [{name: KUBE_FEATURE_WatchListClient, value: "false"}]

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
 	"github.com/claimcheck/claimcheck/driver"
+	"github.com/claimcheck/claimcheck/internal/versions"
 	kindconfig "github.com/claimcheck/claimcheck/kind-config"
 )
 
@@ -20,9 +21,19 @@ func readConfig(name string) (config v1alpha4.Cluster, err error) {
 	return config, err
 }
 
-// zones says which zone each node is in, whether or not the profile lets its labels say so.
-func (c Cluster) zones() (map[string]string, error) {
+func baseConfig(profile versions.Profile) (v1alpha4.Cluster, error) {
 	config, err := readConfig("cluster.yaml")
+	if profile.OneZone {
+		for i := range config.Nodes {
+			config.Nodes[i].Labels = config.Nodes[0].Labels
+		}
+	}
+	return config, err
+}
+
+// zones says which zone each node is in, whether or not the profile lets its labels say so.
+func (c Cluster) zones(profile versions.Profile) (map[string]string, error) {
+	config, err := baseConfig(profile)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +45,7 @@ func (c Cluster) zones() (map[string]string, error) {
 }
 
 func (c Cluster) kindConfig(options Options, disks diskPaths) ([]byte, error) {
-	config, err := readConfig("cluster.yaml")
+	config, err := baseConfig(options.Profile)
 	if err != nil {
 		return nil, err
 	}

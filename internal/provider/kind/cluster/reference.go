@@ -25,14 +25,14 @@ const roomyLimit = 110
 
 func (b *boot) installReference(ctx context.Context) error {
 	set, profile := b.Images, b.Profile
-	zones, err := b.zones()
+	zones, err := b.zones(profile)
 	if err != nil {
 		return err
 	}
 	objects, err := driver.Objects(driver.Install{
 		Image: set.Driver.Name, ProvisionerImage: set.Provisioner.Name, ResizerImage: set.Resizer.Name, RegistrarImage: set.Registrar.Name,
 		SnapshotterImage: set.Snapshotter.Name, SnapshotControllerImage: set.SnapshotController.Name,
-		LegacyCSIDriver: !b.Version.Has(versions.CSIDriverV1),
+		LegacyCSIDriver: !b.Version.Has(versions.CSIDriverV1), Capacity: b.Version.Has(versions.StorageCapacity),
 		// Away from the worker, whose kubelet the disruptive specs stop.
 		ControllerNode: string(b.controlPlane()),
 		Zones:          zones, VolumeLimit: cmp.Or(profile.VolumeLimit, roomyLimit), StandIns: profile.StandIns, Fault: b.Fault,
