@@ -39,6 +39,10 @@ rules:
   - apiGroups: ["storage.k8s.io"]
     resources: [csidrivers, csinodes, volumeattachments]
     verbs: [list]
+  # For the specs that need capacity, which are otherwise unsupported.
+  - apiGroups: ["storage.k8s.io"]
+    resources: [csistoragecapacities]
+    verbs: [list]
   # For the specs that need clusterRoles, which are otherwise unsupported.
   - apiGroups: ["rbac.authorization.k8s.io"]
     resources: [clusterroles]
@@ -52,10 +56,25 @@ rules:
     resources: [leases]
     resourceNames: ["claimcheck-recycler"]
     verbs: [delete]
+  # For the specs that need groupSnapshots, which are otherwise unsupported.
+  - apiGroups: ["groupsnapshot.storage.k8s.io"]
+    resources: [volumegroupsnapshotclasses, volumegroupsnapshots]
+    verbs: [get, list, create, delete]
+  - apiGroups: ["groupsnapshot.storage.k8s.io"]
+    resources: [volumegroupsnapshotcontents]
+    verbs: [list]
   # For the specs that need kubeletMetrics, which are otherwise unsupported.
   - apiGroups: [""]
     resources: [nodes/proxy]
     verbs: [get]
+  # For the specs that need modification, which are otherwise unsupported.
+  - apiGroups: ["storage.k8s.io"]
+    resources: [volumeattributesclasses]
+    verbs: [get, list, create, delete]
+  # For the specs that need priorities, which are otherwise unsupported.
+  - apiGroups: ["scheduling.k8s.io"]
+    resources: [priorityclasses]
+    verbs: [list, create, delete]
   # For the specs that need setScaling, which are otherwise unsupported.
   - apiGroups: ["apps"]
     resources: [statefulsets]

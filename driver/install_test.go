@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/claimcheck/claimcheck/driver/internal/wire"
+	"github.com/claimcheck/claimcheck/internal/images"
 )
 
 var images = Install{Image: "driver:1", ProvisionerImage: "provisioner:1", ResizerImage: "resizer:1", RegistrarImage: "registrar@sha256:0"}
@@ -87,7 +88,7 @@ func TestManifestsHaveNoUnknownFields(t *testing.T) {
 	g := NewWithT(t)
 	strict := serializer.NewCodecFactory(scheme.Scheme, serializer.EnableStrict).UniversalDeserializer()
 	g.Expect(manifests.ReadDir("manifests")).To(HaveLen(len(creationOrder)))
-	for _, name := range slices.DeleteFunc(slices.Clone(creationOrder), func(name string) bool { return name == "snapshot-crds.yaml" }) {
+	for _, name := range slices.DeleteFunc(slices.Clone(creationOrder), func(name string) bool { return strings.HasSuffix(name, "-crds.yaml") }) {
 		text, err := everything().render(name)
 		g.Expect(err).NotTo(HaveOccurred())
 		for document := range bytes.SplitSeq(text, []byte("\n---\n")) {

@@ -185,6 +185,66 @@ features:
       meaning: Existing claims keep their class. With several default classes, a new claim that names none is no longer refused, and gets the newest.
     since: "1.26"
     measured: Refused on 1.25, and the newest wins on 1.29. The step at 1.26 is from the release notes.
+  # The scheduler has it from 1.21, and the provisioner needs its v1 API.
+  storage-capacity:
+    since: "1.24"
+    title: Scheduling by storage capacity
+    arrival:
+      meaning: Existing volumes are unchanged. A pod whose new claim fits nowhere now waits unscheduled, if its driver publishes its capacity.
+  fsgroup-policies:
+    since: "1.20"
+    title: The fsGroup policies of pods and of CSIDrivers
+    arrival:
+      meaning: Existing data is unchanged until its next mount. A pod's fsGroupChangePolicy and a CSIDriver's fsGroupPolicy then decide whether its files are given the pod's group.
+  generic-ephemeral:
+    since: "1.21"
+    title: Generic ephemeral volumes
+    arrival:
+      meaning: Existing volumes are unchanged. A pod can now have a claim that goes with it.
+  shared-handles:
+    since: "1.24"
+    title: Two volume objects with one handle on a node
+    arrival:
+      meaning: Existing volumes are staged at a path that follows from their handle, and no longer from their name.
+  populators:
+    since: "1.24"
+    title: Volume populators
+    arrival:
+      meaning: Existing volumes are unchanged. A new claim with a foreign dataSourceRef now waits for its populator, where it got an empty volume.
+  retroactive-default:
+    since: "1.26"
+    title: A default class for claims that already wait
+    arrival:
+      meaning: Bound claims are unchanged. A Pending claim that names no class now gets the default one, and with it a new volume.
+  read-write-once-pod:
+    since: "1.27"
+    title: The access mode ReadWriteOncePod
+    arrival:
+      meaning: Existing volumes are unchanged. New claims can be kept to one pod.
+  phase-time:
+    since: "1.29"
+    title: A volume's lastPhaseTransitionTime
+    arrival:
+      meaning: Existing volumes get the time at their next change of phase.
+  # The sidecars enforce it, and do so by default in their releases for this version.
+  mode-change-guard:
+    since: "1.30"
+  foreign-owners:
+    since: "1.31"
+    title: A StatefulSet's respect for another controller's claims
+    arrival:
+      meaning: A StatefulSet no longer makes itself an owner of a claim that another controller owns, and takes itself off such claims.
+  expansion-recovery:
+    since: "1.32"
+    title: Recovery from a resize that is too large
+    arrival:
+      meaning: A claim that is stuck in a resize which the driver refuses can now be given a smaller size.
+  # Beta and off from 1.31.
+  attributes-classes:
+    since: "1.34"
+    title: VolumeAttributesClasses
+    arrival:
+      meaning: Existing volumes are unchanged, and their claims can now be given an attributes class.
   csidriver-v1:
     since: "1.18"
   field-validation:
@@ -236,6 +296,14 @@ knownIssues:
     reference: https://github.com/kubernetes/kubernetes/pull/117283
     fixedIn: [1.28.0]
     measured: Present up to 1.25.3, and absent from 1.29.4. The step at 1.28 is from the release notes.
+  shared-resize-error:
+    reference: https://github.com/kubernetes/kubernetes/pull/131495
+    since: 1.32.0
+    fixedIn: [1.32.5, 1.33.1]
+    title: A ReadWriteMany claim grows with no error left on it
+    arrival:
+      meaning: Existing data is unchanged. A shared claim whose driver has no node expansion no longer gets the condition NodeResizeError when it grows.
+    measured: Unmeasured. The fixes are the first releases after the cherry-picks, and the fault needs a driver without node expansion.
   terminating-claim-unmount:
     title: A Terminating claim's volume stays mounted through a kubelet restart
     arrival:

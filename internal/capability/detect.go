@@ -61,3 +61,11 @@ func roomToGrow(f Facts) string {
 func (f Facts) needsExpandSecret() bool {
 	return f.ClassExpandSecret || f.ExpandSecret && !f.has(BackendCheck)
 }
+
+// statedIf takes a list in the driver config for a claim.
+func statedIf(listed bool, otherwise Finding) Finding {
+	if listed {
+		return Finding{Has: true, Basis: Stated}
+	}
+	return otherwise
+}

@@ -18,7 +18,7 @@ type Facts struct {
 	// OwnCluster says that claimcheck made the cluster, and NodesInReach that its nodes are in this machine's engine.
 	OwnCluster, NodesInReach bool
 	UsableNodes              int
-	SnapshotAPI              bool
+	SnapshotAPI, GroupAPI    bool
 	// PassesExpandSecret says that this Kubernetes hands a node-expand secret to the driver.
 	PassesExpandSecret bool
 
@@ -30,14 +30,15 @@ type Facts struct {
 	CSIDriver *storagev1.CSIDriver
 	Pods      []corev1.Pod
 	// ReferenceProvisioner says that the class is the reference driver's, and PlainClass that it sets nothing which specs would vary.
-	ReferenceProvisioner, PlainClass bool
-	SnapshotClass, ClassExpandSecret bool
+	ReferenceProvisioner, PlainClass                              bool
+	SnapshotClass, GroupClass, AttributesClass, ClassExpandSecret bool
 	// NodesApart says that two of the driver's nodes are in different places, and NodesShareVolumes that a volume can move between two.
 	NodesApart, NodesShareVolumes bool
 	VolumeLimit                   int
 
 	// The rest say which settings the user has given.
 	AllowDisruptive, RoomToGrow, ExpandSecret, CheckedKey, ListVolumes, MountStatus, Export, DriverPods bool
+	Filesystems, MountOptions, InlineVolumes                                                            bool
 }
 
 // Find decides one capability. The user's word wins over what the cluster says.

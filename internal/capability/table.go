@@ -3,6 +3,10 @@ package capability
 import (
 	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
+
+	storagev1 "k8s.io/api/storage/v1"
 )
 
 const (
@@ -14,47 +18,60 @@ const (
 
 // The keys. They have no type, so that they serve as a Need of the fixtures too.
 const (
-	CSI                 = "csi"
-	Attach              = "attach"
-	Expansion           = "expansion"
-	OfflineExpansion    = "offlineExpansion"
-	NodeExpansion       = "nodeExpansion"
-	Quota               = "quota"
-	SingleNode          = "singleNode"
-	Block               = "block"
-	Clones              = "clones"
-	Snapshots           = "snapshots"
-	LargerRestore       = "largerRestore"
-	Topology            = "topology"
-	VolumeStats         = "volumeStats"
-	FSGroup             = "fsGroup"
-	MultiPod            = "multiPod"
-	ReadWriteMany       = "readWriteMany"
-	ReadOnlyMany        = "readOnlyMany"
-	VolumeLimit         = "volumeLimit"
-	MovableVolumes      = "movableVolumes"
-	MountStatus         = "mountStatus"
-	KnownExpandSecret   = "knownExpandSecret"
-	CheckedExpandSecret = "checkedExpandSecret"
-	GrowthWithoutSecret = "growthWithoutSecret"
-	GrowthInThisVersion = "growthInThisVersion"
-	Inspection          = "inspection"
-	Calls               = "calls"
-	Backend             = "backend"
-	VolumeList          = "listVolumes"
-	NodeAccess          = "nodeAccess"
-	DriverPods          = "driverPods"
-	ReferenceDriver     = "referenceDriver"
-	Encryption          = "encryption"
-	BackendCheck        = "backendCheck"
-	Delays              = "delays"
-	NFS                 = "nfs"
-	TwoNodes            = "twoNodes"
-	OwnCluster          = "ownCluster"
-	ClusterWide         = "clusterWide"
-	KubeletMetrics      = "kubeletMetrics"
-	SetScaling          = "setScaling"
-	ClusterRoles        = "clusterRoles"
+	CSI                  = "csi"
+	Attach               = "attach"
+	Expansion            = "expansion"
+	OfflineExpansion     = "offlineExpansion"
+	NodeExpansion        = "nodeExpansion"
+	Quota                = "quota"
+	SingleNode           = "singleNode"
+	Block                = "block"
+	Clones               = "clones"
+	Snapshots            = "snapshots"
+	LargerRestore        = "largerRestore"
+	Topology             = "topology"
+	VolumeStats          = "volumeStats"
+	FSGroup              = "fsGroup"
+	MultiPod             = "multiPod"
+	ReadWriteMany        = "readWriteMany"
+	ReadOnlyMany         = "readOnlyMany"
+	ReadWriteOncePod     = "readWriteOncePod"
+	Exec                 = "exec"
+	FilesystemTypes      = "filesystemTypes"
+	MountOptions         = "mountOptions"
+	MountGroup           = "mountGroup"
+	SharedHandles        = "sharedHandles"
+	InlineVolumes        = "inlineVolumes"
+	LargerClone          = "largerClone"
+	IndependentSnapshots = "independentSnapshots"
+	GroupSnapshots       = "groupSnapshots"
+	Modification         = "modification"
+	Capacity             = "capacity"
+	VolumeLimit          = "volumeLimit"
+	MovableVolumes       = "movableVolumes"
+	MountStatus          = "mountStatus"
+	KnownExpandSecret    = "knownExpandSecret"
+	CheckedExpandSecret  = "checkedExpandSecret"
+	GrowthWithoutSecret  = "growthWithoutSecret"
+	GrowthInThisVersion  = "growthInThisVersion"
+	Inspection           = "inspection"
+	Calls                = "calls"
+	Backend              = "backend"
+	VolumeList           = "listVolumes"
+	NodeAccess           = "nodeAccess"
+	DriverPods           = "driverPods"
+	ReferenceDriver      = "referenceDriver"
+	Encryption           = "encryption"
+	BackendCheck         = "backendCheck"
+	Delays               = "delays"
+	NFS                  = "nfs"
+	TwoNodes             = "twoNodes"
+	OwnCluster           = "ownCluster"
+	ClusterWide          = "clusterWide"
+	KubeletMetrics       = "kubeletMetrics"
+	SetScaling           = "setScaling"
+	Priorities           = "priorities"
+	ClusterRoles         = "clusterRoles"
 )
 
 // The table is filled in here, since its rows look each other up.
@@ -170,6 +187,69 @@ func init() {
 			Unclaimed: "Tried", Upstream: "capReadOnlyMany", Detect: triedIfCSI, Declined: notOffered, TriedBy: "access/many-readers",
 			Remedy: "the access mode ReadOnlyMany; if the driver has it, set capabilities.readOnlyMany" + inConfig},
 
+		{Key: ReadWriteOncePod, Means: "A claim can be kept to one pod.",
+			Unclaimed: "Tried", Upstream: "readWriteOncePod", Detect: triedIfCSI, Declined: notOffered,
+			Remedy: "the access mode ReadWriteOncePod; if the driver has it, set capabilities.readWriteOncePod" + inConfig},
+		{Key: Exec, Means: "Programs on a volume can be run.",
+			Unclaimed: "True unless the class has the mount option noexec", Upstream: "exec",
+			Detect: func(f Facts) Finding { return f.assume(!slices.Contains(f.Class.MountOptions, "noexec"), "the class") },
+			Remedy: "volumes whose programs may run; see capabilities.exec" + inConfig},
+		{Key: FilesystemTypes, Means: "A class can choose the filesystem.",
+			Unclaimed: "True if `filesystems` names some, and otherwise tried", Declined: regexp.MustCompile(`rpc error`),
+			Detect: func(f Facts) Finding { return statedIf(f.Filesystems, triedIfCSI(f)) },
+			Remedy: "a choice of filesystems; name the driver's under filesystems" + inConfig},
+		{Key: MountOptions, Means: "A class's mount options reach the mount.",
+			Unclaimed: "True if `mountOptions` names some, and otherwise tried", Declined: regexp.MustCompile(`rpc error|not support`),
+			Detect: func(f Facts) Finding { return statedIf(f.MountOptions, triedIfCSI(f)) },
+			Remedy: "a driver that takes mount options; name some under mountOptions" + inConfig},
+		{Key: MountGroup, Means: "The driver gives a volume the pod's fsGroup itself, so the kubelet does not.",
+			Unclaimed: "False", Upstream: "volumeMountGroup", Detect: func(Facts) Finding { return Finding{From: "the kind of driver"} },
+			Remedy: "a driver with VOLUME_MOUNT_GROUP; see capabilities.mountGroup" + inConfig},
+		{Key: SharedHandles, Means: "Two volume objects can stand for the same storage on one node.",
+			Unclaimed: "Tried", Upstream: "multiplePVsSameID", Detect: triedIfCSI, Declined: regexp.MustCompile(`code = (FailedPrecondition|AlreadyExists)`),
+			Remedy: "a volume that can be published under two names; see capabilities.sharedHandles" + inConfig},
+		{Key: InlineVolumes, Means: "A pod can have a CSI volume with no claim.",
+			Unclaimed: "Tried if the CSIDriver has the mode Ephemeral, and true if `inlineVolumes` gives attributes", Declined: regexp.MustCompile(`rpc error`),
+			Detect: func(f Facts) Finding { return statedIf(f.InlineVolumes, tried(f)) },
+			Unless: func(f Facts) string {
+				return unless(f.CSIDriver != nil && slices.Contains(f.CSIDriver.Spec.VolumeLifecycleModes, storagev1.VolumeLifecycleEphemeral), "a CSIDriver with the lifecycle mode Ephemeral")
+			},
+			TriedBy: "ephemeral/inline",
+			Remedy:  "inline volumes; if the driver has them, give their attributes under inlineVolumes" + inConfig},
+		{Key: LargerClone, Means: "A clone can be larger than its source.",
+			Unclaimed: "Tried", Detect: triedIfCSI, Declined: notOffered,
+			Remedy: "a driver that grows what it clones; see capabilities.largerClone" + inConfig},
+		{Key: IndependentSnapshots, Means: "A snapshot can be restored after its source claim was deleted.",
+			Unclaimed: "As `snapshots`", Detect: func(f Facts) Finding { return f.assume(f.has(Snapshots), "snapshots") },
+			Remedy: "snapshots that outlive their source; see capabilities.independentSnapshots" + inConfig},
+		{Key: GroupSnapshots, Means: "Several volumes can be snapshotted at one moment.",
+			Unclaimed: "True if the driver has a VolumeGroupSnapshotClass", Upstream: "groupSnapshot",
+			Detect: func(f Facts) Finding {
+				return f.assume(f.has(ReferenceDriver) || f.GroupClass, "the group snapshot classes")
+			},
+			Unless: func(f Facts) string {
+				return unless(f.GroupAPI && f.has(Snapshots), "snapshots, and the API groupsnapshot.storage.k8s.io/v1")
+			},
+			Permissions: []Permission{grant("group"+snapshotGroup, "volumegroupsnapshotclasses volumegroupsnapshots", "get list create delete"),
+				grant("group"+snapshotGroup, "volumegroupsnapshotcontents", "list")},
+			Remedy: "group snapshots; if the driver takes them, give it a VolumeGroupSnapshotClass, or set capabilities.groupSnapshots" + inConfig},
+		{Key: Modification, Means: "A VolumeAttributesClass changes a volume.",
+			Unclaimed: "True if the driver has a VolumeAttributesClass",
+			Detect: func(f Facts) Finding {
+				return Finding{Has: f.has(ReferenceDriver) || f.AttributesClass, From: "the attributes classes"}
+			},
+			Unless: func(f Facts) string {
+				return unless(f.has(ReferenceDriver) || f.AttributesClass, "a VolumeAttributesClass of the driver, whose parameters the specs copy")
+			},
+			Permissions: []Permission{grant("storage.k8s.io", "volumeattributesclasses", "get list create delete")},
+			Remedy:      "a driver that modifies volumes; if this one does, give it a VolumeAttributesClass"},
+		{Key: Capacity, Means: "The driver publishes its capacity for the scheduler.",
+			Unclaimed: "From the CSIDriver", Upstream: "capacity",
+			Detect: func(f Facts) Finding {
+				return Finding{Has: f.CSIDriver != nil && *cmp.Or(f.CSIDriver.Spec.StorageCapacity, new(false)), From: "the CSIDriver"}
+			},
+			Permissions: []Permission{grant("storage.k8s.io", "csistoragecapacities", "list")},
+			Remedy:      "a driver that tracks capacity, with storageCapacity in its CSIDriver"},
 		{Key: VolumeLimit, Means: "The driver's limit of volumes on a node is low enough to be filled.",
 			Detect: when(func(f Facts) bool { return f.VolumeLimit > 0 && f.VolumeLimit <= largestFilled }),
 			Remedy: fmt.Sprintf("a driver whose limit is 1 to %d volumes a node, since it fills one; lower the limit in a test cluster", largestFilled)},
@@ -275,6 +355,8 @@ func init() {
 		{Key: SetScaling, Means: "Specs can scale a StatefulSet.",
 			Detect: always, Permissions: []Permission{grant("apps", "statefulsets", "patch")}},
 
+		{Key: Priorities, Means: "Specs can make a priority class below the default one.",
+			Detect: always, Permissions: []Permission{grant("scheduling.k8s.io", "priorityclasses", "list create delete")}},
 		{Key: ClusterRoles, Means: "Specs can read three of the built-in cluster roles.",
 			Detect: always, Permissions: []Permission{grant("rbac.authorization.k8s.io", "clusterroles", "get",
 				"system:csi-external-attacher", "system:csi-external-provisioner", "system:persistent-volume-provisioner")}},

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	groupv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/clientset/versioned/typed/volumegroupsnapshot/v1"
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/clientset/versioned/typed/volumesnapshot/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/version"
@@ -30,8 +31,9 @@ type Client struct {
 	kubernetes.Interface
 	// Resources handles objects of any kind.
 	Resources *resources.Resources
-	// Snapshots fails with NotFound in a cluster that lacks their CRDs.
+	// Snapshots and Groups fail with NotFound in a cluster that lacks their CRDs.
 	Snapshots snapshotv1.SnapshotV1Interface
+	Groups    groupv1.GroupsnapshotV1Interface
 	// Context is the kubeconfig's context that is in use.
 	Context string
 	config  *rest.Config
@@ -67,6 +69,9 @@ func Connect(kubeconfig, contextName string, wrappers ...transport.WrapperFunc) 
 		return nil, fmt.Errorf("the kubeconfig %s: %w", kubeconfig, err)
 	}
 	if client.Snapshots, err = snapshotv1.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	if client.Groups, err = groupv1.NewForConfig(config); err != nil {
 		return nil, err
 	}
 	client.Resources, err = resources.New(config)

@@ -55,3 +55,6 @@ func FinishedResizing(claim *corev1.PersistentVolumeClaim) bool {
 			return strings.Contains(string(c.Type), "Resiz")
 		})
 }
+
+// DefaultGroupClass is the annotation that makes a VolumeGroupSnapshotClass its driver's default.
+const DefaultGroupClass = "groupsnapshot.storage.kubernetes.io/is-default-class"

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	groupv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumegroupsnapshot/v1"
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
@@ -29,6 +31,14 @@ func Summarize(object metav1.Object) string {
 		return summarizeVolume(value)
 	case *corev1.PersistentVolumeClaim:
 		return fmt.Sprintf("claim %s/%s is %s%s", value.Namespace, value.Name, ClaimState(value), ending(value))
+	case *snapshotv1.VolumeSnapshot:
+		if value.Status != nil && value.Status.Error != nil && value.Status.Error.Message != nil {
+			return "VolumeSnapshot " + value.Name + ending(value) + " has the error: " + OneLine(*value.Status.Error.Message)
+		}
+	case *groupv1.VolumeGroupSnapshot:
+		if value.Status != nil && value.Status.Error != nil && value.Status.Error.Message != nil {
+			return "VolumeGroupSnapshot " + value.Name + ending(value) + " has the error: " + OneLine(*value.Status.Error.Message)
+		}
 	}
 	return reflect.TypeOf(object).Elem().Name() + " " + object.GetName() + ending(object)
 }

@@ -44,3 +44,11 @@ func (w *Workspace) refusalAmong(warnings []corev1.Event) error {
 	}
 	return nil
 }
+
+// Try makes all claims and pods until the returned function's call an attempt at the need. After that call, a refusal
+// that they have met no longer ends other waits.
+func (w *Workspace) Try(need capability.Need) (end func()) {
+	before := len(w.attempts)
+	w.trying = need
+	return func() { w.trying, w.attempts = "", w.attempts[:before] }
+}

@@ -1,11 +1,11 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
-	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,9 +40,12 @@ type ClaimOptions struct {
 	// The volume starts with the data of CloneOf or of RestoreOf.
 	CloneOf   *Claim
 	RestoreOf *Snapshot
+	// Change has the last word on the claim.
+	Change func(*corev1.PersistentVolumeClaim)
 }
 
-var sharedModes = map[corev1.PersistentVolumeAccessMode]capability.Need{corev1.ReadWriteMany: capability.ReadWriteMany, corev1.ReadOnlyMany: capability.ReadOnlyMany}
+var optionalModes = map[corev1.PersistentVolumeAccessMode]capability.Need{
+	corev1.ReadWriteMany: capability.ReadWriteMany, corev1.ReadOnlyMany: capability.ReadOnlyMany, corev1.ReadWriteOncePod: capability.ReadWriteOncePod}
 
 // Claims is the API of the namespace's claims.
 func (w *Workspace) Claims() typedcorev1.PersistentVolumeClaimInterface {
@@ -60,11 +63,11 @@ func claimSpec(class string, size resource.Quantity, modes []corev1.PersistentVo
 // Claim creates a claim. It does not wait for a volume.
 func (w *Workspace) Claim(ctx context.Context, class string, size resource.Quantity, options ClaimOptions) (*Claim, error) {
 	spec := claimSpec(class, size, w.Cluster.AccessModes())
-	var tried []capability.Need
+	tried := []capability.Need{w.trying}
 	if options.Mode != "" {
 		spec.AccessModes = []corev1.PersistentVolumeAccessMode{options.Mode}
 	}
-	if need, shared := sharedModes[options.Mode]; shared {
+	if need, optional := optionalModes[options.Mode]; optional {
 		tried = append(tried, need)
 	}
 	if options.Block {
@@ -74,7 +77,7 @@ func (w *Workspace) Claim(ctx context.Context, class string, size resource.Quant
 		spec.DataSource, tried = &corev1.TypedLocalObjectReference{Kind: "PersistentVolumeClaim", Name: source.Name}, append(tried, capability.Clones)
 	}
 	if source := options.RestoreOf; source != nil {
-		spec.DataSource = &corev1.TypedLocalObjectReference{APIGroup: new(snapshotv1.GroupName), Kind: "VolumeSnapshot", Name: source.Name}
+		spec.DataSource = source.asSource()
 		if size.Cmp(source.sourceSize) > 0 {
 			tried = append(tried, capability.LargerRestore)
 		}
@@ -82,7 +85,11 @@ func (w *Workspace) Claim(ctx context.Context, class string, size resource.Quant
 	if options.Name == "" {
 		options.Name = w.LocalName("claim")
 	}
-	claim, err := w.createClaim(ctx, &corev1.PersistentVolumeClaim{ObjectMeta: w.Space.Meta(options.Name), Spec: spec}, false)
+	manifest := &corev1.PersistentVolumeClaim{ObjectMeta: w.Space.Meta(options.Name), Spec: spec}
+	if options.Change != nil {
+		options.Change(manifest)
+	}
+	claim, err := w.createClaim(ctx, manifest, false)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +116,7 @@ func (c *Claim) isBlock() bool {
 
 // BindsLate reports whether the claim gets its volume only once a pod uses it.
 func (c *Claim) BindsLate() bool {
-	if late, known := c.w.bindsLate[*c.manifest.Spec.StorageClassName]; known {
+	if late, known := c.w.bindsLate[*cmp.Or(c.manifest.Spec.StorageClassName, new(""))]; known {
 		return late
 	}
 	return !c.foreign && c.w.Cluster.BindsLate()

@@ -2,8 +2,12 @@ package ops
 
 import (
 	"context"
+	"fmt"
+	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -60,4 +64,32 @@ func (w *Workspace) Class(ctx context.Context, options ClassOptions) (string, er
 	w.bindsLate[class.Name] = kube.BindsLate(class)
 	_, err := w.Client.StorageV1().StorageClasses().Create(uninterrupted(ctx), class, metav1.CreateOptions{})
 	return class.Name, while(err, "creating the spec's storage class")
+}
+
+// AttributesClass creates a VolumeAttributesClass of the driver for this workspace alone, and returns its name.
+func (w *Workspace) AttributesClass(ctx context.Context, parameters map[string]string) (string, error) {
+	class := &storagev1.VolumeAttributesClass{ObjectMeta: w.Space.Meta(w.GlobalName()), DriverName: w.Cluster.Class.Provisioner, Parameters: parameters}
+	_, err := w.Client.StorageV1().VolumeAttributesClasses().Create(uninterrupted(ctx), class, metav1.CreateOptions{})
+	return class.Name, while(err, "creating the spec's attributes class")
+}
+
+// SetAttributesClass only patches the claim.
+func (c *Claim) SetAttributesClass(ctx context.Context, class string) error {
+	return while(c.patch(ctx, "", fmt.Sprintf(`"volumeAttributesClassName":%q`, class)), "patching claim "+c.Name)
+}
+
+// LowPriority creates a PriorityClass below the default one, so that no pod but its own is ever preempted for it.
+func (w *Workspace) LowPriority(ctx context.Context) (string, error) {
+	class := &schedulingv1.PriorityClass{ObjectMeta: w.Space.Meta(w.GlobalName()), Value: -1}
+	if _, err := w.Client.SchedulingV1().PriorityClasses().Create(uninterrupted(ctx), class, metav1.CreateOptions{}); err != nil {
+		return "", while(err, "creating the spec's priority class")
+	}
+	// The API server admits pods by a cache of these.
+	probe := &corev1.Pod{ObjectMeta: w.Space.Meta("probe"), Spec: w.workloadSpec(DefaultMount)}
+	probe.Spec.PriorityClassName, probe.Spec.Containers[0].VolumeMounts = class.Name, nil
+	_, err := await(ctx, w, func(ctx context.Context) (bool, error) {
+		_, err := w.Pods().Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		return err == nil || !strings.Contains(err.Error(), "no PriorityClass"), nil
+	}, goal[bool]{wanted: "the API server to know priority class " + class.Name, holds: func(known bool) bool { return known }, describe: strconv.FormatBool})
+	return class.Name, err
 }

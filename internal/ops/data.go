@@ -50,15 +50,20 @@ func (d Data) Checksum() Checksum { return Checksum(fmt.Sprintf("%x", sha256.Sum
 
 // Shell runs a fixed script in the volume's folder, and returns its output. What varies goes in as arguments, and so stays text.
 func (p *Pod) Shell(ctx context.Context, script string, arguments ...string) (string, error) {
-	return p.shell(ctx, nil, script, arguments...)
+	return p.run(ctx, quoted(script, arguments), nil, script, arguments...)
 }
 
-func (p *Pod) shell(ctx context.Context, input []byte, script string, arguments ...string) (string, error) {
+func quoted(script string, arguments []string) string {
+	return fmt.Sprintf("`%s` with the arguments %q", script, arguments)
+}
+
+// run says what it was doing if the script fails.
+func (p *Pod) run(ctx context.Context, doing string, input []byte, script string, arguments ...string) (string, error) {
 	ctx, cancel := poll.Within(ctx, p.w.Cluster.Scale.Of(commandTimeout))
 	defer cancel()
 	printed, err := p.w.Client.ExecWithInput(ctx, p.w.Space.Name, p.Name, input, append([]string{"sh", "-c", prelude + script, p.Dir}, arguments...)...)
 	if err != nil {
-		return "", fmt.Errorf("in pod %s, `%s` with the arguments %q: %w", p.Name, script, arguments, err)
+		return "", fmt.Errorf("in pod %s, %s: %w", p.Name, doing, err)
 	}
 	return printed, nil
 }
@@ -73,11 +78,18 @@ func checksum(printed string, err error) (Checksum, error) {
 }
 
 func (p *Pod) send(ctx context.Context, data Data, script string, arguments ...string) error {
-	received, err := checksum(p.shell(ctx, data, receive+script, arguments...))
-	if err == nil && received != data.Checksum() {
-		return Stopped("the data was damaged on its way to pod " + p.Name)
-	}
+	_, err := p.sendFor(ctx, quoted(script, arguments), data, script, arguments...)
 	return err
+}
+
+// sendFor gives a script the data as /dev/shm/sent, and returns what it prints.
+func (p *Pod) sendFor(ctx context.Context, doing string, data Data, script string, arguments ...string) (string, error) {
+	printed, err := p.run(ctx, doing, data, receive+script, arguments...)
+	received, err := checksum(printed, err)
+	if err == nil && received != data.Checksum() {
+		return "", Stopped("the data was damaged on its way to pod " + p.Name)
+	}
+	return printed, err
 }
 
 // Write writes and syncs a file, with the folders above it.
@@ -92,10 +104,10 @@ func (p *Pod) Read(ctx context.Context, file string) (Checksum, error) {
 
 // WriteAt writes and syncs on the raw device, that many MiB from its start.
 func (p *Pod) WriteAt(ctx context.Context, mib int64, data Data) error {
-	return p.send(ctx, data, isDevice+`dd if=/dev/shm/sent of="$1" bs=1M seek="$2" conv=notrunc,fsync status=none`, DevicePath, strconv.FormatInt(mib, 10))
+	return p.send(ctx, data, isDevice+`dd if=/dev/shm/sent of="$1" bs=1M seek="$2" conv=notrunc,fsync status=none`, p.Device, strconv.FormatInt(mib, 10))
 }
 
 // ReadAt returns the checksum of one MiB of the raw device.
 func (p *Pod) ReadAt(ctx context.Context, mib int64) (Checksum, error) {
-	return checksum(p.Shell(ctx, isDevice+`uncached "$1" skip="$2" count=1 | sha256sum`, DevicePath, strconv.FormatInt(mib, 10)))
+	return checksum(p.Shell(ctx, isDevice+`uncached "$1" skip="$2" count=1 | sha256sum`, p.Device, strconv.FormatInt(mib, 10)))
 }

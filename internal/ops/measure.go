@@ -19,7 +19,7 @@ func number(printed string, err error) (int64, error) {
 
 // DeviceSize measures the raw device from inside the pod, in bytes.
 func (p *Pod) DeviceSize(ctx context.Context) (int64, error) {
-	return number(p.Shell(ctx, isDevice+`blockdev --getsize64 "$1"`, DevicePath))
+	return number(p.Shell(ctx, isDevice+`blockdev --getsize64 "$1"`, p.Device))
 }
 
 // FilesystemSize measures the volume's filesystem from inside the pod, in bytes.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,16 +18,19 @@ import (
 	"github.com/claimcheck/claimcheck/internal/kube/space"
 )
 
-// Pod is one pod with one volume. Another of the same name is another Pod. All but its name are known once it runs.
+// Pod is one pod, as the user of one of its volumes. Another of the same name is another Pod. All but its name are known once it runs.
 type Pod struct {
 	Name string
 	UID  types.UID
 	Node string
-	// Dir is where the volume is mounted, and where commands run. Block says that the volume is a raw device instead.
-	Dir         string
+	// Dir is where the volume is mounted, and where commands run. Block says that the volume is the raw device at Device instead.
+	Dir, Device string
 	Block       bool
 	ContainerID string
 	w           *Workspace
+	// devices are the paths of all its raw devices.
+	devices []string
+	fsGroup *int64
 	// manifest is nil for a StatefulSet's pod.
 	manifest *corev1.Pod
 }
@@ -36,9 +40,11 @@ func (w *Workspace) Pods() typedcorev1.PodInterface { return w.Client.CoreV1().P
 
 // StartPod creates a pod, and does not wait for it to run.
 func (w *Workspace) StartPod(ctx context.Context, options PodOptions) (*Pod, error) {
-	claim := options.Claim
 	// The scheduler backs off from a pod whose claim should be bound and is not yet.
-	if claim != nil && !claim.BindsLate() {
+	for _, claim := range options.claims() {
+		if claim.BindsLate() {
+			continue
+		}
 		if _, err := claim.Volume(ctx); err != nil {
 			return nil, err
 		}
@@ -48,21 +54,23 @@ func (w *Workspace) StartPod(ctx context.Context, options PodOptions) (*Pod, err
 		return nil, err
 	}
 	pod, err := w.createPod(ctx, manifest)
-	if err != nil || claim == nil {
-		return pod, err
+	if err != nil {
+		return nil, err
 	}
-	if claim.isBlock() {
-		w.attempt(capability.Block, pod.UID, "FailedMapVolume")
+	for _, claim := range options.claims() {
+		if claim.isBlock() {
+			w.attempt(capability.Block, pod.UID, "FailedMapVolume")
+		}
+		if claim.inUse() {
+			w.attempt(capability.MultiPod, pod.UID, "FailedMount", "FailedMapVolume")
+		}
+		w.users[claim.UID] = append(w.users[claim.UID], pod.UID)
 	}
-	if claim.inUse() {
-		w.attempt(capability.MultiPod, pod.UID, "FailedMount", "FailedMapVolume")
-	}
-	w.users[claim.UID] = append(w.users[claim.UID], pod.UID)
 	return pod, nil
 }
 
 func (w *Workspace) createPod(ctx context.Context, manifest *corev1.Pod) (*Pod, error) {
-	manifest.Spec.RestartPolicy = corev1.RestartPolicyNever
+	manifest.Spec.RestartPolicy = cmp.Or(manifest.Spec.RestartPolicy, corev1.RestartPolicyNever)
 	decorate(&manifest.ObjectMeta, w.Cluster.Config.Workload.Metadata())
 	w.awaitAdmission(ctx, manifest)
 	created, err := w.Pods().Create(ctx, manifest, metav1.CreateOptions{})
@@ -71,6 +79,7 @@ func (w *Workspace) createPod(ctx context.Context, manifest *corev1.Pod) (*Pod, 
 	}
 	w.Kept[created.UID] = "pod " + created.Name
 	w.Mention(string(created.UID))
+	w.attempt(w.trying, created.UID, "FailedMount", "FailedMapVolume")
 	return &Pod{Name: created.Name, UID: created.UID, w: w, manifest: manifest}, nil
 }
 
@@ -97,11 +106,39 @@ func (p *Pod) AwaitRunning(ctx context.Context) error {
 	p.UID, p.Node, p.ContainerID = pod.UID, pod.Spec.NodeName, pod.Status.ContainerStatuses[0].ContainerID
 	p.w.Kept[p.UID] = "pod " + p.Name
 	p.w.Mention(string(p.UID))
-	container := pod.Spec.Containers[0]
-	if p.Dir, p.Block = "/", len(container.VolumeDevices) > 0; !p.Block {
-		p.Dir = container.VolumeMounts[0].MountPath
+	p.devices, p.fsGroup = nil, cmp.Or(pod.Spec.SecurityContext, &corev1.PodSecurityContext{}).FSGroup
+	container, first := pod.Spec.Containers[0], DevicePath
+	for _, device := range container.VolumeDevices {
+		p.devices = append(p.devices, device.DevicePath)
 	}
+	if !slices.Contains(p.devices, first) && len(container.VolumeMounts) > 0 {
+		first = container.VolumeMounts[0].MountPath
+	}
+	*p = *p.At(first)
 	return nil
+}
+
+// At is the running pod as the user of the folder or the raw device at a path.
+func (p *Pod) At(path string) *Pod {
+	view := *p
+	if view.Dir, view.Device, view.Block = path, DevicePath, slices.Contains(p.devices, path); view.Block {
+		view.Dir, view.Device = "/", path
+	}
+	return &view
+}
+
+// RestartContainer ends the pod's container, and waits until a new one runs. The pod's restart policy has to allow that.
+func (p *Pod) RestartContainer(ctx context.Context) error {
+	// The command may die with the container, so only the pod's status tells.
+	_, killErr := p.w.Client.Exec(ctx, p.w.Space.Name, p.Name, "kill", "1")
+	_, err := awaitStartup(ctx, p.w, p.Get, goal[*corev1.Pod]{wanted: "a new container in pod " + p.Name, promise: promiseRestart,
+		holds: func(pod *corev1.Pod) bool {
+			return kube.PodReady(pod) && pod.Status.ContainerStatuses[0].ContainerID != p.ContainerID
+		}})
+	if err != nil {
+		return errors.Join(err, killErr)
+	}
+	return p.AwaitRunning(ctx)
 }
 
 // Get reads the pod.
@@ -116,11 +153,16 @@ func (p *Pod) Claim(ctx context.Context) (*Claim, error) {
 		return nil, while(err, "reading pod "+p.Name)
 	}
 	for _, volume := range pod.Spec.Volumes {
-		if source := volume.PersistentVolumeClaim; source != nil {
+		source := volume.PersistentVolumeClaim
+		if volume.Ephemeral != nil {
+			source = &corev1.PersistentVolumeClaimVolumeSource{ClaimName: pod.Name + "-" + volume.Name}
+		}
+		if source != nil {
 			found, err := p.w.Claims().Get(ctx, source.ClaimName, metav1.GetOptions{})
 			if err != nil {
 				return nil, while(err, "reading claim "+source.ClaimName)
 			}
+			p.w.users[found.UID] = append(p.w.users[found.UID], pod.UID)
 			manifest := &corev1.PersistentVolumeClaim{ObjectMeta: p.w.Space.Meta(found.Name), Spec: found.Spec}
 			return &Claim{Name: found.Name, UID: found.UID, w: p.w, manifest: manifest}, p.w.record(ctx, found)
 		}
@@ -146,14 +188,22 @@ func (p *Pod) Delete(ctx context.Context) error { return p.delete(ctx, nil) }
 func (p *Pod) ForceDelete(ctx context.Context) error { return p.delete(ctx, new(int64(0))) }
 
 func (p *Pod) delete(ctx context.Context, grace *int64) error {
+	if err := p.StartDeleting(ctx, grace); err != nil {
+		return err
+	}
+	return p.AwaitGone(ctx)
+}
+
+// StartDeleting deletes the pod without waiting for it to go. A nil grace is the pod's own.
+func (p *Pod) StartDeleting(ctx context.Context, grace *int64) error {
 	options := space.Exactly(p.UID)
 	options.GracePeriodSeconds = grace
 	delete(p.w.Kept, p.UID)
-	if err := p.w.Pods().Delete(ctx, p.Name, options); err != nil {
-		return while(err, "deleting pod "+p.Name)
-	}
-	return awaitGone(ctx, p.w, p.UID, p.Get)
+	return while(p.w.Pods().Delete(ctx, p.Name, options), "deleting pod "+p.Name)
 }
+
+// AwaitGone waits until the pod no longer exists.
+func (p *Pod) AwaitGone(ctx context.Context) error { return awaitGone(ctx, p.w, p.UID, p.Get) }
 
 // Replace deletes the pod, and starts a new one of the same name.
 func (p *Pod) Replace(ctx context.Context) (*Pod, error) {

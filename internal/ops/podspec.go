@@ -3,8 +3,11 @@ package ops
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/claimcheck/claimcheck/internal/kube"
@@ -24,18 +27,36 @@ type PodOptions struct {
 	// The volume is Claim, or else Inline, or else an empty folder.
 	Claim  *Claim
 	Inline *corev1.VolumeSource
+	// More are further claims, each at its MorePath.
+	More []*Claim
 	// ReadOnly is asked of the claim, and so of the driver.
 	ReadOnly         bool
 	Node             string
 	Root, Privileged bool
+	// Restarts gives the pod the restart policy Always.
+	Restarts bool
 	// Change has the last word on the pod.
 	Change func(*corev1.Pod)
 }
+
+func (o PodOptions) claims() []*Claim {
+	if o.Claim == nil {
+		return o.More
+	}
+	return append([]*Claim{o.Claim}, o.More...)
+}
+
+// MorePath is where a pod has the claim with that index in PodOptions.More, as a folder or as a raw device.
+func MorePath(index int) string { return fmt.Sprint("/more-", index) }
 
 // podManifest lowers the namespace's level as far as the pod needs.
 func (w *Workspace) podManifest(ctx context.Context, options PodOptions) (_ *corev1.Pod, err error) {
 	pod := &corev1.Pod{ObjectMeta: w.Space.Meta(w.LocalName("pod")), Spec: w.workloadSpec(DefaultMount)}
 	spec, container := &pod.Spec, &pod.Spec.Containers[0]
+	asRoot := func(why string) {
+		err = errors.Join(err, w.Admit(ctx, Baseline, why))
+		spec.SecurityContext = &corev1.PodSecurityContext{RunAsUser: new(int64(0))}
+	}
 	source := corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
 	if claim := options.Claim; claim != nil {
 		source = corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name, ReadOnly: options.ReadOnly}}
@@ -43,24 +64,47 @@ func (w *Workspace) podManifest(ctx context.Context, options PodOptions) (_ *cor
 			spec.Affinity = w.nearDriver()
 		}
 		if claim.isBlock() {
-			err = w.Admit(ctx, Baseline, "only root can open a raw device")
-			spec.SecurityContext = &corev1.PodSecurityContext{RunAsUser: new(int64(0))}
+			asRoot("only root can open a raw device")
 			container.VolumeMounts, container.VolumeDevices = nil, []corev1.VolumeDevice{{Name: VolumeName, DevicePath: DevicePath}}
 		}
-	} else if options.Inline != nil {
-		source, err = *options.Inline, w.Admit(ctx, Baseline, "a restricted pod can have few kinds of inline volume")
+	} else if inline := options.Inline; inline != nil {
+		if source = *inline; inline.Ephemeral != nil || inline.CSI != nil {
+			spec.Affinity = w.nearDriver()
+		} else {
+			err = w.Admit(ctx, Baseline, "a restricted pod can have few kinds of inline volume")
+		}
 	}
 	spec.Volumes = []corev1.Volume{{Name: VolumeName, VolumeSource: source}}
+	for i, claim := range options.More {
+		name := strings.TrimPrefix(MorePath(i), "/")
+		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: name,
+			VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name}}})
+		if !claim.isBlock() {
+			container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: MorePath(i)})
+			continue
+		}
+		// It keeps its fsGroup, for the filesystems beside the device.
+		group := spec.SecurityContext.FSGroup
+		asRoot("only root can open a raw device")
+		spec.SecurityContext.FSGroup = group
+		container.VolumeDevices = append(container.VolumeDevices, corev1.VolumeDevice{Name: name, DevicePath: MorePath(i)})
+	}
 	if options.Node != "" {
 		spec.Affinity = onOneOf(options.Node)
 	}
 	if options.Root {
-		err = errors.Join(err, w.Admit(ctx, Baseline, "only root can write to the volume"))
-		spec.SecurityContext = &corev1.PodSecurityContext{RunAsUser: new(int64(0))}
+		asRoot("only root can write to the volume")
+	}
+	// Root's own files would not show that a driver loses owners.
+	if *spec.SecurityContext.RunAsUser == 0 {
+		container.SecurityContext.Capabilities.Add = []corev1.Capability{"CHOWN"}
 	}
 	if options.Privileged {
 		err = errors.Join(err, w.Admit(ctx, Privileged, "the spec needs a privileged pod"))
 		spec.SecurityContext, container.SecurityContext = nil, &corev1.SecurityContext{Privileged: new(true)}
+	}
+	if options.Restarts {
+		spec.RestartPolicy = corev1.RestartPolicyAlways
 	}
 	if options.Change != nil {
 		options.Change(pod)
@@ -113,4 +157,13 @@ func (w *Workspace) nearDriver() *corev1.Affinity {
 		return onOneOf(w.Cluster.VolumeNodes[0])
 	}
 	return onOneOf(w.Cluster.VolumeNodes...)
+}
+
+// Ephemeral is the source of a claim that is made for a pod, and goes with it.
+func (w *Workspace) Ephemeral(class string, size resource.Quantity, restoreOf *Snapshot) *corev1.VolumeSource {
+	template := &corev1.PersistentVolumeClaimTemplate{ObjectMeta: w.Space.Meta(""), Spec: claimSpec(class, size, w.Cluster.AccessModes())}
+	if decorate(&template.ObjectMeta, w.Cluster.Config.Claims); restoreOf != nil {
+		template.Spec.DataSource = restoreOf.asSource()
+	}
+	return &corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: template}}
 }

@@ -6,6 +6,8 @@ const (
 	promiseRun      = "CSI promises that a volume can be attached, staged and published on a node that it is accessible from."
 	promiseGrow     = "CSI promises that ControllerExpandVolume gives a volume at least the size that is asked for."
 	promiseSnapshot = "CSI promises that a snapshot from CreateSnapshot becomes ready to use."
+	promiseRestart  = "Kubernetes promises that a container which is restarted gets its volumes again."
+	promiseGroup    = "CSI promises that a group snapshot becomes ready to use, with a snapshot of each volume."
 	promiseGone     = "Kubernetes promises that a deleted object goes once its driver has unpublished, detached or deleted what it stands for."
 	promiseScale    = "Kubernetes promises that the StatefulSet controller acts on each change of a set."
 )

@@ -3,18 +3,21 @@ package ops
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	typedsnapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/clientset/versioned/typed/volumesnapshot/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/kube/space"
 )
 
-// Snapshot is one VolumeSnapshot that is ready to use.
+// Snapshot is one VolumeSnapshot. All but its name are known once it is ready to use.
 type Snapshot struct {
 	Name string
 	// Handle is the driver's ID for it.
@@ -30,8 +33,8 @@ func (w *Workspace) Snapshots() typedsnapshotv1.VolumeSnapshotInterface {
 	return w.Client.Snapshots.VolumeSnapshots(w.Space.Name)
 }
 
-// Snapshot takes one, and waits until it is ready.
-func (c *Claim) Snapshot(ctx context.Context, policy snapshotv1.DeletionPolicy) (*Snapshot, error) {
+// StartSnapshot asks for one, and does not wait for it.
+func (c *Claim) StartSnapshot(ctx context.Context, policy snapshotv1.DeletionPolicy) (*Snapshot, error) {
 	w := c.w
 	source, err := c.Volume(ctx)
 	if err != nil {
@@ -50,15 +53,19 @@ func (c *Claim) Snapshot(ctx context.Context, policy snapshotv1.DeletionPolicy) 
 	if err := w.record(ctx, created); err != nil {
 		return nil, err
 	}
-	s := &Snapshot{Name: created.Name, uid: created.UID, w: w, sourceSize: *source.Spec.Capacity.Storage()}
-	return s, s.awaitReady(ctx)
+	return &Snapshot{Name: created.Name, uid: created.UID, w: w, sourceSize: *source.Spec.Capacity.Storage()}, nil
 }
 
-func (s *Snapshot) awaitReady(ctx context.Context) error {
+// AwaitReady waits until the snapshot is ready to use.
+func (s *Snapshot) AwaitReady(ctx context.Context) error {
 	ready, err := awaitStartup(ctx, s.w, s.get, goal[*snapshotv1.VolumeSnapshot]{wanted: "snapshot " + s.Name + " to be ready", promise: promiseSnapshot,
 		holds: func(snapshot *snapshotv1.VolumeSnapshot) bool {
 			status := snapshot.Status
 			return status != nil && status.ReadyToUse != nil && *status.ReadyToUse && status.BoundVolumeSnapshotContentName != nil
+		},
+		// The snapshotter's words when ListSnapshots denies a handle.
+		hopeless: func(snapshot *snapshotv1.VolumeSnapshot) bool {
+			return strings.Contains(kube.Summarize(snapshot), "can not find snapshot")
 		}})
 	if err != nil {
 		return err
@@ -92,10 +99,56 @@ func (s *Snapshot) HasContent(ctx context.Context) (bool, error) {
 	return err == nil, err
 }
 
-// Delete deletes the VolumeSnapshot and waits until it has gone.
-func (s *Snapshot) Delete(ctx context.Context) error {
-	if err := s.w.Snapshots().Delete(ctx, s.Name, space.Exactly(s.uid)); err != nil {
-		return while(err, "deleting snapshot "+s.Name)
+// StartDeleting deletes the VolumeSnapshot without waiting for it to go.
+func (s *Snapshot) StartDeleting(ctx context.Context) error {
+	return while(s.w.Snapshots().Delete(ctx, s.Name, space.Exactly(s.uid)), "deleting snapshot "+s.Name)
+}
+
+// AwaitGone waits until the VolumeSnapshot no longer exists.
+func (s *Snapshot) AwaitGone(ctx context.Context) error { return awaitGone(ctx, s.w, s.uid, s.get) }
+
+func (s *Snapshot) asSource() *corev1.TypedLocalObjectReference {
+	return &corev1.TypedLocalObjectReference{APIGroup: new(snapshotv1.GroupName), Kind: "VolumeSnapshot", Name: s.Name}
+}
+
+// AllowModeChange lets the snapshot be restored in the other volume mode.
+func (s *Snapshot) AllowModeChange(ctx context.Context) error {
+	content, err := s.getContent(ctx)
+	if err == nil {
+		patch := space.PatchOf(content.UID, `"annotations":{"snapshot.storage.kubernetes.io/allow-volume-mode-change":"true"}`, "")
+		_, err = s.w.Client.Snapshots.VolumeSnapshotContents().Patch(ctx, s.content, types.MergePatchType, patch, metav1.PatchOptions{})
 	}
-	return awaitGone(ctx, s.w, s.uid, s.get)
+	return while(err, "annotating the content of snapshot "+s.Name)
+}
+
+// Import replaces the content of a retained snapshot that was deleted by one that knows only the handle, with a new
+// VolumeSnapshot. The old content goes last, so that the backend's snapshot can always be found.
+func (s *Snapshot) Import(ctx context.Context) (*Snapshot, error) {
+	w, contents := s.w, s.w.Client.Snapshots.VolumeSnapshotContents()
+	old, err := s.getContent(ctx)
+	if err != nil {
+		return nil, while(err, "reading the retained content")
+	}
+	name := w.LocalName("imported")
+	content := &snapshotv1.VolumeSnapshotContent{ObjectMeta: w.Space.Meta(w.GlobalName()), Spec: snapshotv1.VolumeSnapshotContentSpec{
+		Driver: old.Spec.Driver, VolumeSnapshotClassName: old.Spec.VolumeSnapshotClassName, SourceVolumeMode: old.Spec.SourceVolumeMode,
+		DeletionPolicy: snapshotv1.VolumeSnapshotContentDelete, Source: snapshotv1.VolumeSnapshotContentSource{SnapshotHandle: &s.Handle},
+		VolumeSnapshotRef: corev1.ObjectReference{Namespace: w.Space.Name, Name: name}}}
+	for key, value := range old.Annotations {
+		if strings.Contains(key, "/deletion-secret-") {
+			metav1.SetMetaDataAnnotation(&content.ObjectMeta, key, value)
+		}
+	}
+	if _, err := contents.Create(uninterrupted(ctx), content, metav1.CreateOptions{}); err != nil {
+		return nil, while(err, "creating a content for the retained snapshot")
+	}
+	created, err := w.Snapshots().Create(uninterrupted(ctx), &snapshotv1.VolumeSnapshot{ObjectMeta: w.Space.Meta(name),
+		Spec: snapshotv1.VolumeSnapshotSpec{Source: snapshotv1.VolumeSnapshotSource{VolumeSnapshotContentName: &content.Name}}}, metav1.CreateOptions{})
+	if err != nil {
+		return nil, while(err, "creating snapshot "+name)
+	}
+	if err := contents.Delete(ctx, old.Name, space.Exactly(old.UID)); err != nil {
+		return nil, while(err, "deleting the retained content")
+	}
+	return &Snapshot{Name: name, uid: created.UID, w: w, sourceSize: s.sourceSize}, awaitGone(ctx, w, old.UID, s.getContent)
 }

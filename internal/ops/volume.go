@@ -155,3 +155,15 @@ func (v *Volume) CopyByHand(ctx context.Context) (*Volume, error) {
 	space.Inherit(&manifest.ObjectMeta, present)
 	return v.w.CreateVolume(ctx, manifest)
 }
+
+// RetainedCopy is CopyByHand for an object that never deletes the storage.
+func (v *Volume) RetainedCopy(ctx context.Context) (*Volume, error) {
+	manifest := &corev1.PersistentVolume{ObjectMeta: v.w.Space.Meta(v.w.GlobalName()), Spec: v.Spec}
+	manifest.Spec.StorageClassName, manifest.Spec.PersistentVolumeReclaimPolicy = v.w.GlobalName(), corev1.PersistentVolumeReclaimRetain
+	return v.w.CreateVolume(ctx, manifest)
+}
+
+// HandTo points the volume at another claim, as a populator does once it has filled it.
+func (v *Volume) HandTo(ctx context.Context, claim *Claim) error {
+	return v.patch(ctx, "claimRef", "", fmt.Sprintf(`"claimRef":{"name":%q,"uid":%q,"resourceVersion":null}`, claim.Name, claim.UID))
+}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/config/driverconfig"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/kube/space"
@@ -39,12 +40,18 @@ type Workspace struct {
 	Mentions []string
 	// UsedDriver says that one of the classes is the driver's.
 	UsedDriver bool
+	// Yielded is a pod that is meant to be preempted.
+	Yielded types.UID
+	// Optional says that a refusal should end only the part of a spec that is running.
+	Optional bool
 	// Stopwatch times what happens to the driver's volumes.
 	Stopwatch *Stopwatch
 
 	data     *rand.ChaCha8
 	serial   int
 	attempts []attempt
+	// trying is the need that all new claims and pods are an attempt at, if there is one.
+	trying capability.Need
 	// users has the pods that have been started with each claim.
 	users map[types.UID][]types.UID
 	// bindsLate says of each class whether its claims wait for a pod.

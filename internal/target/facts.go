@@ -20,16 +20,18 @@ func (t *Target) facts(s survey) capability.Facts {
 		Claims: given.Capabilities.Stated(), Forbidden: s.forbidden,
 
 		OwnCluster: s.description != nil, NodesInReach: s.inReach, UsableNodes: len(s.usable),
-		SnapshotAPI: s.hasSnapshotAPI, PassesExpandSecret: t.Has(versions.NodeExpandSecret),
+		SnapshotAPI: s.hasSnapshotAPI, GroupAPI: s.hasGroupAPI, PassesExpandSecret: t.Has(versions.NodeExpandSecret),
 
 		Class: t.Class, CSI: len(nodes) > 0, TopologyKeys: topologyKeys, CSIDriver: s.csiDriver(name), Pods: s.podsOf(name),
 		ReferenceProvisioner: name == driver.Name, PlainClass: isPlain(t.Class),
 		SnapshotClass: s.snapshotClass(given.SnapshotClass, name) != nil, ClassExpandSecret: t.classExpandSecret().Name != "",
+		GroupClass: t.groupClass(s) != nil, AttributesClass: len(t.attributeSets(s)) > 0,
 		NodesApart: len(t.NodesApart()) > 0, NodesShareVolumes: len(t.NodesSharingVolumes()) > 0, VolumeLimit: t.VolumeLimit,
 
 		AllowDisruptive: t.AllowDisruptive, RoomToGrow: given.Sizes.AllowGrowth(), ExpandSecret: given.ExpandSecret.Name != "",
 		CheckedKey: given.ExpandSecret.CheckedKey != "", ListVolumes: len(given.ListVolumes) > 0, MountStatus: given.MountStatus.Status != "",
 		Export: given.NFS.Server != "", DriverPods: len(given.DriverPods) > 0,
+		Filesystems: len(given.Filesystems) > 0, MountOptions: len(given.Options) > 0, InlineVolumes: len(given.InlineVolumes) > 0,
 	}
 }
 

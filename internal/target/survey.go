@@ -29,13 +29,15 @@ type survey struct {
 	// description is nil unless claimcheck made the cluster.
 	description *kube.Description
 	// usable are the nodes that take the specs' pods.
-	usable          []corev1.Node
-	all             node.List
-	classes         []storagev1.StorageClass
-	drivers         []storagev1.CSIDriver
-	csiNodes        []storagev1.CSINode
-	snapshotClasses []snapshotClass
-	hasSnapshotAPI  bool
+	usable                      []corev1.Node
+	all                         node.List
+	classes                     []storagev1.StorageClass
+	drivers                     []storagev1.CSIDriver
+	csiNodes                    []storagev1.CSINode
+	snapshotClasses             []snapshotClass
+	groupClasses                []snapshotClass
+	attributesClasses           []storagev1.VolumeAttributesClass
+	hasSnapshotAPI, hasGroupAPI bool
 	// pods are all of the cluster's, if the user may list them.
 	pods []corev1.Pod
 	// Only a run asks for these.
@@ -49,7 +51,7 @@ type snapshotClass struct {
 	Parameters        map[string]string `json:"parameters"`
 }
 
-func list[T corev1.Node | storagev1.StorageClass | storagev1.CSIDriver | storagev1.CSINode | snapshotClass](
+func list[T corev1.Node | storagev1.StorageClass | storagev1.CSIDriver | storagev1.CSINode | storagev1.VolumeAttributesClass | snapshotClass](
 	ctx context.Context, client *kube.Client, path string, into *[]T) error {
 	result := client.Discovery().RESTClient().Get().AbsPath(path).SetHeader("Accept", "application/json").Do(ctx)
 	if err := result.Error(); err != nil {
@@ -57,6 +59,14 @@ func list[T corev1.Node | storagev1.StorageClass | storagev1.CSIDriver | storage
 	}
 	raw, _ := result.Raw()
 	return json.Unmarshal(raw, &struct{ Items *[]T }{into})
+}
+
+// optional is for a kind that a cluster may lack, or that its user may not list.
+func optional(err error) error {
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		return nil
+	}
+	return err
 }
 
 func takeSurvey(ctx context.Context, client *kube.Client, workload driverconfig.Workload) (s survey, err error) {
@@ -72,12 +82,12 @@ func takeSurvey(ctx context.Context, client *kube.Client, workload driverconfig.
 		driversAPI = "v1beta1"
 	}
 	snapshotsErr := list(ctx, client, "/apis/"+snapshotGroup+"/v1/volumesnapshotclasses", &s.snapshotClasses)
-	if s.hasSnapshotAPI = snapshotsErr == nil; apierrors.IsNotFound(snapshotsErr) || apierrors.IsForbidden(snapshotsErr) {
-		snapshotsErr = nil
-	}
+	groupsErr := list(ctx, client, "/apis/group"+snapshotGroup+"/v1/volumegroupsnapshotclasses", &s.groupClasses)
+	s.hasSnapshotAPI, s.hasGroupAPI = snapshotsErr == nil, groupsErr == nil
 	var nodes []corev1.Node
 	s.description, err = client.Description(ctx)
-	err = errors.Join(err, snapshotsErr,
+	err = errors.Join(err, optional(snapshotsErr), optional(groupsErr),
+		optional(list(ctx, client, storage+"v1/volumeattributesclasses", &s.attributesClasses)),
 		list(ctx, client, "/api/v1/nodes", &nodes),
 		list(ctx, client, storage+"v1/storageclasses", &s.classes),
 		list(ctx, client, storage+driversAPI+"/csidrivers", &s.drivers),
@@ -123,9 +133,13 @@ func (s survey) csiDriver(name string) *storagev1.CSIDriver {
 	return nil
 }
 
-// snapshotClass finds the one of that name, or with no name the driver's first.
 func (s survey) snapshotClass(name, driver string) *snapshotClass {
-	for _, class := range s.snapshotClasses {
+	return findClass(s.snapshotClasses, name, driver)
+}
+
+// findClass finds the one of that name, or with no name the driver's first.
+func findClass(classes []snapshotClass, name, driver string) *snapshotClass {
+	for _, class := range classes {
 		if class.Name == name || name == "" && class.Driver == driver && space.Owner(&class) == "" {
 			return &class
 		}

@@ -34,6 +34,11 @@ type Target struct {
 	Disposable bool
 	// SnapshotParameters are those of the driver's snapshot class.
 	SnapshotParameters map[string]string
+	// GroupParameters are those of its group snapshot class, and AttributeSets those of each of its attributes classes.
+	GroupParameters map[string]string
+	AttributeSets   []map[string]string
+	// FSGroupPolicy is the CSIDriver's, if that has one.
+	FSGroupPolicy storagev1.FSGroupPolicy
 	// Places has the values of the driver's topology keys, for each usable node that it is registered on.
 	Places map[string]Place
 	// VolumeLimit is the driver's limit on the Worker, or 0.

@@ -18,6 +18,7 @@ const (
 	PrivilegedDevices       Issue = "privileged-devices"
 	MissingVolumeStats      Issue = "missing-volume-stats"
 	RecyclerArguments       Issue = "recycler-arguments"
+	SharedResizeError       Issue = "shared-resize-error"
 	TerminatingClaimUnmount Issue = "terminating-claim-unmount"
 )
 

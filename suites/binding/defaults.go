@@ -20,30 +20,16 @@ const newestDefaultClass = Feature(versions.NewestDefaultClass)
 
 var _ = Spec("binding/two-default-classes", "Of two default classes, a claim gets the newest",
 	InTheField.Needs(capability.OwnCluster, ClusterWide).Follows(newestDefaultClass).SeePull(110559), func(ctx SpecContext, t *Target) {
-		claims := inside.API(ctx).CoreV1().PersistentVolumeClaims(t.Namespace())
-		classless := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: "classless"}, Spec: Now(ctx, t.IdleClaim(ctx).Get).Spec}
-		classless.Spec.StorageClassName = nil
-		admit := func(ctx context.Context) (*corev1.PersistentVolumeClaim, error) {
-			return claims.Create(ctx, classless, inside.DryRun)
-		}
-		if class := Now(ctx, admit).Spec.StorageClassName; class != nil {
-			t.Unsupported("needs a cluster with no default class, and " + *class + " is one; take its annotation off")
-		}
-		newDefault := func() string {
-			return t.Class(ctx, ClassOptions{Change: func(class *storagev1.StorageClass) {
-				class.Annotations = map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}
-			}})
-		}
-		getClass := func(name string) OmegaMatcher { return HaveField("Spec.StorageClassName", HaveValue(Equal(name))) }
+		admit := classlessDryRun(ctx, t)
 
 		By("making one class the default")
-		Await(ctx, admit).Should(getClass(newDefault()))
+		Await(ctx, admit).Should(getClass(newDefault(ctx, t)))
 		// A class's age is in whole seconds, and a tie would go to the first by name.
 		firstSeen := Now(ctx, admit).CreationTimestamp.Time
 		Await(ctx, admit).Should(HaveField("ObjectMeta.CreationTimestamp.Time", BeTemporally(">", firstSeen)))
 
 		By("making a second one")
-		newest := newDefault()
+		newest := newDefault(ctx, t)
 		if !t.Has(newestDefaultClass) {
 			Await(ctx, func(ctx context.Context) (string, error) {
 				_, err := admit(ctx)
@@ -55,3 +41,29 @@ var _ = Spec("binding/two-default-classes", "Of two default classes, a claim get
 		Await(ctx, admit).Should(getClass(newest))
 		t.Observe("with two default classes, a claim that names none gets the newest")
 	})
+
+// classlessDryRun shows what the API server makes of a claim that names no class. The cluster has to have no default yet.
+func classlessDryRun(ctx SpecContext, t *Target) func(context.Context) (*corev1.PersistentVolumeClaim, error) {
+	GinkgoHelper()
+	claims := inside.API(ctx).CoreV1().PersistentVolumeClaims(t.Namespace())
+	classless := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: "classless"}, Spec: Now(ctx, t.IdleClaim(ctx).Get).Spec}
+	classless.Spec.StorageClassName = nil
+	admit := func(ctx context.Context) (*corev1.PersistentVolumeClaim, error) {
+		return claims.Create(ctx, classless, inside.DryRun)
+	}
+	if class := Now(ctx, admit).Spec.StorageClassName; class != nil {
+		t.Unsupported("needs a cluster with no default class, and " + *class + " is one; take its annotation off")
+	}
+	return admit
+}
+
+func newDefault(ctx SpecContext, t *Target) string {
+	GinkgoHelper()
+	return t.Class(ctx, ClassOptions{Change: func(class *storagev1.StorageClass) {
+		class.Annotations = map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}
+	}})
+}
+
+func getClass(name string) OmegaMatcher {
+	return HaveField("Spec.StorageClassName", HaveValue(Equal(name)))
+}

@@ -63,8 +63,8 @@ var _ = Spec("driver/survives-restart", "After the driver's pods are killed, run
 		used, idle := t.Claim(ctx, class, start), t.Claim(ctx, class, start)
 		writer := t.StartPod(ctx, PodOptions{Claim: idle})
 		pod := t.RunPod(ctx, used)
-		data, idleData := pod.WriteRandom(ctx), writer.AwaitRunning(ctx).WriteRandom(ctx)
-		if pod.Shell(ctx, `awk -v dir="$PWD" '$2 == dir { print $3 }' /proc/mounts`) == nfs.FUSEType {
+		data, idleData := pod.WriteTree(ctx), writer.AwaitRunning(ctx).WriteTree(ctx)
+		if pod.Mount(ctx).Filesystem == nfs.FUSEType {
 			t.Unsupported("needs the kernel's NFS client, since claimcheck's stand-in for it would die with the driver's pod; give --vm cgroup-v2")
 		}
 		volume := used.Volume(ctx)
@@ -78,15 +78,15 @@ var _ = Spec("driver/survives-restart", "After the driver's pods are killed, run
 
 		By("killing the driver's pods")
 		killDriver(ctx)
-		Expect(pod.Read(ctx)).To(Equal(data))
-		data = pod.WriteRandom(ctx)
+		pod.ExpectTree(ctx, data, "a running pod should keep its data")
+		data = pod.WriteTree(ctx)
 
 		By("mounting the idle volume")
-		Expect(t.RunPod(ctx, idle).Read(ctx)).To(Equal(idleData))
+		t.RunPod(ctx, idle).ExpectTree(ctx, idleData, "an idle volume should keep its data")
 
 		if snapshot != nil {
 			By("restoring its snapshot")
-			Expect(t.RunPod(ctx, t.ClaimWith(ctx, class, idle.Volume(ctx).Capacity, ClaimOptions{RestoreOf: snapshot})).Read(ctx)).To(Equal(idleData))
+			t.RunPod(ctx, t.ClaimWith(ctx, class, idle.Volume(ctx).Capacity, ClaimOptions{RestoreOf: snapshot})).ExpectTree(ctx, idleData, "a snapshot should keep its data")
 		}
 
 		if t.Offers(Expansion) && t.Offers(GrowthInThisVersion) {
@@ -101,7 +101,7 @@ var _ = Spec("driver/survives-restart", "After the driver's pods are killed, run
 		} else {
 			t.Remark("the driver cannot grow volumes here, so that was not tried after the restart")
 		}
-		Expect(pod.Read(ctx)).To(Equal(data))
+		pod.ExpectTree(ctx, data, "a running pod should keep its data")
 		pod.ExpectUndisturbed(ctx)
 
 		By("deleting it")

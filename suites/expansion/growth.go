@@ -16,6 +16,8 @@ import (
 
 const nodeExpand = "NodeExpandVolume"
 
+const keepsData = "the volume should keep its data"
+
 // What the reference driver says when it refuses to grow a filesystem.
 const (
 	saysNoSecret         = "no secret"
@@ -38,7 +40,7 @@ type growth struct {
 	grown   resource.Quantity
 	backend Backend
 	pod     *Pod
-	data    Checksum
+	data    Tree
 	block   bool
 	// quota says that the size in the pod follows the volume's. before is that size before the resize.
 	quota  bool
@@ -58,7 +60,7 @@ func startUsing(ctx SpecContext, t *Target, class string, options ClaimOptions) 
 	g.pod = t.RunPod(ctx, g.claim)
 	g.volume = g.claim.Volume(ctx)
 	g.backend, g.history = g.volume.Backend(), g.claim.History(ctx)
-	g.data = g.pod.WriteRandom(ctx)
+	g.data = g.pod.WriteTree(ctx)
 	if g.quota = g.block || g.pod.HasQuota(ctx, g.volume.Capacity); g.quota {
 		g.expectSizeInPod(ctx, g.volume.Capacity)
 		g.before = g.sizeInPod(ctx)
@@ -118,7 +120,7 @@ func (g *growth) expectGrown(ctx SpecContext) {
 		g.expectSizeInPod(ctx, g.grown)
 		g.expectNewRoom(ctx)
 	}
-	Expect(g.pod.Read(ctx)).To(Equal(g.data))
+	g.pod.ExpectTree(ctx, g.data, keepsData)
 	g.pod.ExpectUndisturbed(ctx)
 }
 
@@ -127,7 +129,7 @@ func (g *growth) expectGrowthOutlastsPod(ctx SpecContext) {
 	By("staging the volume again for a new pod")
 	inside.Leave(ctx, g.t, g.pod, g.volume)
 	g.pod = g.t.RunPod(ctx, g.claim)
-	Expect(g.pod.Read(ctx)).To(Equal(g.data))
+	g.pod.ExpectTree(ctx, g.data, keepsData)
 	if g.quota {
 		g.expectSizeInPod(ctx, g.grown)
 	}
@@ -169,7 +171,7 @@ func (g *growth) expectUnchanged(ctx SpecContext) {
 	if g.quota {
 		Expect(g.sizeInPod(ctx)).To(Equal(g.before))
 	}
-	Expect(g.pod.Read(ctx)).To(Equal(g.data))
+	g.pod.ExpectTree(ctx, g.data, keepsData)
 	g.pod.ExpectUndisturbed(ctx)
 }
 

@@ -13,7 +13,7 @@ var _ = Spec("expansion/online", "A claim grows under a running pod, with no sec
 	Core.Needs(Expansion, GrowthInThisVersion), func(ctx SpecContext, t *Target) {
 		g := startWithData(ctx, t, ClassOptions{UsualExpandSecret: true})
 		if filesystem := inside.Cluster(ctx).Environment.Filesystem; filesystem != "" && inside.Cluster(ctx).Class.Name == driver.StorageClass {
-			Expect(g.pod.Shell(ctx, `awk -v dir="$PWD" '$2 == dir { print $3 }' /proc/mounts`)).To(Equal(filesystem), "the volume should have the filesystem that the report names")
+			Expect(g.pod.Mount(ctx).Filesystem).To(Equal(filesystem), "the volume should have the filesystem that the report names")
 		}
 		g.resize(ctx)
 		g.expectGrown(ctx)

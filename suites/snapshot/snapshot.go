@@ -13,51 +13,48 @@ import (
 
 const upstream = "https://github.com/kubernetes/enhancements/issues/177"
 
+const restoresMoment = "CSI promises that a volume made from a snapshot has the data of the moment at which that was cut."
+
 // source is a claim to which a running pod has written.
 type source struct {
 	class  string
 	claim  *Claim
 	volume *Volume
 	pod    *Pod
-	data   Checksum
+	data   Tree
 }
 
-func writeSource(ctx SpecContext, t *Target) source {
+func writeSource(ctx SpecContext, t *Target, options ClaimOptions) source {
 	GinkgoHelper()
 	By("writing to a volume")
 	s := source{class: inside.ClassForPinnedPods(ctx, t)}
-	s.claim = t.Claim(ctx, s.class, t.SizeWithRoom(resource.MustParse("1Gi")))
+	s.claim = inside.Claim(ctx, t, s.class, options)
 	s.pod = t.RunPod(ctx, s.claim)
-	s.volume, s.data = s.claim.Volume(ctx), s.pod.WriteRandom(ctx)
-	// The file is synced. This adds its folder's entry.
-	s.pod.Shell(ctx, "sync -f .")
+	s.volume, s.data = s.claim.Volume(ctx), s.pod.WriteTree(ctx)
 	return s
 }
 
 func (s source) expectRestoredIn(ctx SpecContext, pod *Pod) {
 	GinkgoHelper()
-	Expect(pod.Files(ctx)).To(ContainElement(DataFile), "the restored volume should have the snapshot's files")
-	Expect(pod.Read(ctx)).To(Equal(s.data), "the restored volume should have the data of the snapshot's moment")
+	pod.ExpectTree(ctx, s.data, "the restored volume should have the data of the snapshot's moment")
 }
 
 var _ = Spec("snapshot/restore", "A claim made from a snapshot holds the data of that moment",
 	ChangedIn117.Needs(VolumeSnapshots).See(upstream).
-		RestsOn("CSI promises that a volume made from a snapshot has the data of the moment at which that was cut."),
+		RestsOn(restoresMoment),
 	func(ctx SpecContext, t *Target) {
-		s := writeSource(ctx, t)
+		s := writeSource(ctx, t, ClaimOptions{})
 		By("taking a snapshot, and writing on")
 		snapshot := s.claim.Snapshot(ctx)
-		later := s.pod.WriteRandom(ctx)
-		s.pod.WriteRandomTo(ctx, "later")
+		later := s.pod.WriteTree(ctx)
 
 		By("restoring the snapshot beside its source")
 		restored := t.RunPodOn(ctx, s.pod.Node, t.ClaimWith(ctx, s.class, s.volume.Capacity, ClaimOptions{RestoreOf: snapshot}))
 		s.expectRestoredIn(ctx, restored)
-		Expect(restored.Files(ctx)).NotTo(ContainElement("later"))
 
 		By("writing to the restored volume, which leaves the source and the snapshot alone")
-		restored.WriteRandom(ctx)
-		Expect(s.pod.Read(ctx)).To(Equal(later))
+		restored.WriteTree(ctx)
+		s.pod.ExpectTree(ctx, later, "a write to the restored volume should not reach the source")
 		s.expectRestoredIn(ctx, t.RunPod(ctx, t.ClaimWith(ctx, s.class, s.volume.Capacity, ClaimOptions{RestoreOf: snapshot})))
 		t.Observe("a restored claim has the data of the snapshot's moment, and no later writes")
 	})
@@ -66,7 +63,7 @@ var _ = Spec("snapshot/restore-larger", "Restored into a larger claim, the files
 	InTheField.Needs(VolumeSnapshots, capability.LargerRestore).See("https://github.com/kubernetes/kubernetes/issues/94929").
 		RestsOn("CSI promises that a volume made from a snapshot has its data, and the capacity that the driver reports."),
 	func(ctx SpecContext, t *Target) {
-		s := writeSource(ctx, t)
+		s := writeSource(ctx, t, ClaimOptions{})
 		larger := t.Size(*resource.NewQuantity(3*s.volume.Capacity.Value(), resource.BinarySI))
 		if larger.Cmp(s.volume.Capacity) <= 0 {
 			t.Unsupported("needs room for a larger volume; widen sizes in the driver config")
@@ -104,7 +101,7 @@ var _ = Spec("snapshot/deletion-policy", "Delete removes the backend's snapshot,
 	ChangedIn117.Needs(VolumeSnapshots).See(upstream).
 		RestsOn("CSI promises that DeleteSnapshot releases the snapshot, and Kubernetes that Retain keeps it."),
 	func(ctx SpecContext, t *Target) {
-		s := writeSource(ctx, t)
+		s := writeSource(ctx, t, ClaimOptions{})
 		By("taking a snapshot with each policy")
 		retained, deleted := s.claim.RetainedSnapshot(ctx), s.claim.Snapshot(ctx)
 		if t.Offers(capability.Backend) {
@@ -122,6 +119,6 @@ var _ = Spec("snapshot/deletion-policy", "Delete removes the backend's snapshot,
 		} else {
 			t.Remark("the backend's snapshots cannot be listed, so only their VolumeSnapshotContents were checked")
 		}
-		Expect(s.pod.Read(ctx)).To(Equal(s.data))
+		s.pod.ExpectTree(ctx, s.data, "deleting snapshots should leave their source alone")
 		t.Observe("Delete removes the snapshot, and Retain keeps it")
 	})

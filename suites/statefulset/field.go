@@ -38,7 +38,7 @@ var (
 type member struct {
 	claim  *Claim
 	volume *Volume
-	data   Checksum
+	data   Tree
 }
 
 func startSet(ctx SpecContext, t *Target, class string, replicas int32, policy *appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy) *StatefulSet {
@@ -53,7 +53,7 @@ func writeInEach(ctx SpecContext, set *StatefulSet, replicas int) (members []mem
 	for ordinal := range replicas {
 		pod := set.Member(ordinal).AwaitRunning(ctx)
 		claim := pod.Claim(ctx)
-		members = append(members, member{claim, claim.Volume(ctx), pod.WriteRandom(ctx)})
+		members = append(members, member{claim, claim.Volume(ctx), pod.WriteTree(ctx)})
 	}
 	return members
 }
@@ -91,7 +91,7 @@ var _ = Spec("statefulset/scale-keeps-claims", "Scaled from three to one and bac
 		By("scaling to three")
 		set.Scale(ctx, 3)
 		for ordinal, m := range members {
-			Expect(set.Member(ordinal).AwaitRunning(ctx).Read(ctx)).To(Equal(m.data), "the data of ordinal %d", ordinal)
+			set.Member(ordinal).AwaitRunning(ctx).ExpectTree(ctx, m.data, "each ordinal should find its own data")
 		}
 		t.Observe("the claims outlast a scale-down, and each ordinal finds its own data")
 	})
@@ -121,7 +121,7 @@ var _ = Spec("statefulset/retention-policy", "whenDeleted and whenScaled decide 
 			members[1].expect(ctx, whenScaled || whenDeleted)
 			members[0].expect(ctx, whenDeleted)
 			if !whenDeleted {
-				Expect(t.RunPod(ctx, members[0].claim).Read(ctx)).To(Equal(members[0].data))
+				t.RunPod(ctx, members[0].claim).ExpectTree(ctx, members[0].data, "a retained claim should keep its data")
 			}
 		}
 		if honoured {

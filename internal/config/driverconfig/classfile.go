@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	groupv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumegroupsnapshot/v1"
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	"go.yaml.in/yaml/v3"
 	storagev1 "k8s.io/api/storage/v1"
@@ -25,7 +26,7 @@ func locate(path, dir string) string {
 }
 
 // readObject takes no notice of unknown fields, like upstream.
-func readObject[T storagev1.StorageClass | snapshotv1.VolumeSnapshotClass](path, dir string) (*T, error) {
+func readObject[T storagev1.StorageClass | snapshotv1.VolumeSnapshotClass | storagev1.VolumeAttributesClass | groupv1.VolumeGroupSnapshotClass](path, dir string) (*T, error) {
 	root, err := readDocument(locate(path, dir))
 	if err != nil {
 		return nil, err

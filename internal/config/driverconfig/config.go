@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	groupv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumegroupsnapshot/v1"
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -35,13 +36,22 @@ type Config struct {
 	Namespaces    Metadata     `yaml:"namespaces"`
 	Claims        Metadata     `yaml:"claims"`
 	SnapshotClass string       `yaml:"snapshotClass"`
+	// Filesystems and Options are those that the driver claims to mount, and to mount with.
+	Filesystems   []string       `yaml:"filesystems"`
+	Options       []string       `yaml:"mountOptions"`
+	InlineVolumes []InlineVolume `yaml:"inlineVolumes"`
+	// These two name classes in the cluster, whose parameters the specs copy.
+	AttributesClass    string `yaml:"attributesClass"`
+	GroupSnapshotClass string `yaml:"groupSnapshotClass"`
 	// Skip has IDs of specs, or patterns.
 	Skip   []string     `yaml:"skip"`
 	Accept []Acceptance `yaml:"accept"`
 
-	// These come only from the upstream format. Class and Snapshots need not exist in the cluster.
+	// These come only from the upstream format. The four classes need not exist in the cluster.
 	Class        *storagev1.StorageClass             `yaml:"-"`
 	Snapshots    *snapshotv1.VolumeSnapshotClass     `yaml:"-"`
+	Attributes   *storagev1.VolumeAttributesClass    `yaml:"-"`
+	Groups       *groupv1.VolumeGroupSnapshotClass   `yaml:"-"`
 	AccessModes  []corev1.PersistentVolumeAccessMode `yaml:"-"`
 	MountOptions []string                            `yaml:"-"`
 	LongestWait  time.Duration                       `yaml:"-"`
@@ -85,6 +95,14 @@ type ExpandSecret struct {
 	Name      string `yaml:"name"`
 	// CheckedKey is a key without whose right value the driver refuses to expand.
 	CheckedKey string `yaml:"checkedKey"`
+}
+
+// InlineVolume is a CSI volume that is written into a pod.
+type InlineVolume struct {
+	Attributes map[string]string `yaml:"attributes"`
+	// Shared says that pods with these attributes get the same storage, to which the specs then never write.
+	Shared   Switch `yaml:"shared"`
+	ReadOnly Switch `yaml:"readOnly"`
 }
 
 // Export is an NFS export in which specs may make folders.

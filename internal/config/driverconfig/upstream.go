@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	groupv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumegroupsnapshot/v1"
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
@@ -33,9 +34,9 @@ type upstream struct {
 	Timeouts           map[string]string `yaml:"Timeouts"`
 	ShortName          string            `yaml:"ShortName"`
 
-	GroupSnapshotClass    yaml.Node `yaml:"GroupSnapshotClass"`
-	VolumeAttributesClass yaml.Node `yaml:"VolumeAttributesClass"`
-	InlineVolumes         yaml.Node `yaml:"InlineVolumes"`
+	GroupSnapshotClass    upstreamClass    `yaml:"GroupSnapshotClass"`
+	VolumeAttributesClass upstreamClass    `yaml:"VolumeAttributesClass"`
+	InlineVolumes         []upstreamInline `yaml:"InlineVolumes"`
 }
 
 type upstreamClass struct {
@@ -45,18 +46,18 @@ type upstreamClass struct {
 }
 
 type upstreamInfo struct {
-	Name                string                              `yaml:"Name"`
-	SupportedSizeRange  upstreamSizes                       `yaml:"SupportedSizeRange"`
-	Capabilities        upstreamCapabilities                `yaml:"Capabilities"`
-	RequiredMountOption map[string]yaml.Node                `yaml:"RequiredMountOption"`
-	RequiredAccessModes []corev1.PersistentVolumeAccessMode `yaml:"RequiredAccessModes"`
+	Name                 string                              `yaml:"Name"`
+	SupportedSizeRange   upstreamSizes                       `yaml:"SupportedSizeRange"`
+	Capabilities         upstreamCapabilities                `yaml:"Capabilities"`
+	RequiredMountOption  map[string]yaml.Node                `yaml:"RequiredMountOption"`
+	SupportedFsType      map[string]yaml.Node                `yaml:"SupportedFsType"`
+	SupportedMountOption map[string]yaml.Node                `yaml:"SupportedMountOption"`
+	RequiredAccessModes  []corev1.PersistentVolumeAccessMode `yaml:"RequiredAccessModes"`
 
 	InTreePluginName       yaml.Node `yaml:"InTreePluginName"`
 	FeatureTag             yaml.Node `yaml:"FeatureTag"`
 	TestTags               yaml.Node `yaml:"TestTags"`
 	MaxFileSize            yaml.Node `yaml:"MaxFileSize"`
-	SupportedFsType        yaml.Node `yaml:"SupportedFsType"`
-	SupportedMountOption   yaml.Node `yaml:"SupportedMountOption"`
 	TopologyKeys           yaml.Node `yaml:"TopologyKeys"`
 	NumAllowedTopologies   yaml.Node `yaml:"NumAllowedTopologies"`
 	Stress                 yaml.Node `yaml:"StressTestOptions"`
@@ -64,6 +65,12 @@ type upstreamInfo struct {
 	GroupSnapshotStress    yaml.Node `yaml:"VolumeGroupSnapshotStressTestOptions"`
 	ModifyStress           yaml.Node `yaml:"VolumeModifyStressTestOptions"`
 	PerformanceTestOptions yaml.Node `yaml:"PerformanceTestOptions"`
+}
+
+type upstreamInline struct {
+	Attributes map[string]string `yaml:"Attributes"`
+	Shared     Switch            `yaml:"Shared"`
+	ReadOnly   Switch            `yaml:"ReadOnly"`
 }
 
 type upstreamSizes struct {
@@ -74,8 +81,7 @@ type upstreamSizes struct {
 type upstreamCapabilities map[string]Switch
 
 // untestedCapabilities are those that no spec looks at yet.
-var untestedCapabilities = []string{"capacity", "dataSource", "exec", "groupSnapshot",
-	"multiplePVsSameID", "readWriteOncePod", "seLinuxMount", "snapshotMetadata", "volumeMountGroup"}
+var untestedCapabilities = []string{"dataSource", "seLinuxMount", "snapshotMetadata"}
 
 func (upstreamCapabilities) keys() []string {
 	keys := append([]string{"controllerExpansion", "nodeExpansion", "onlineExpansion", "offlineExpansion",
@@ -106,6 +112,12 @@ func fromUpstream(root *yaml.Node, dir string) (Config, error) {
 		Workload:     Workload{Node: file.ClientNodeName, NodeSelector: file.NodeSelectors},
 		AccessModes:  info.RequiredAccessModes,
 		MountOptions: slices.Sorted(maps.Keys(info.RequiredMountOption)),
+		Options:      slices.Sorted(maps.Keys(info.SupportedMountOption)),
+		// The empty name stands for the driver's default.
+		Filesystems: slices.DeleteFunc(slices.Sorted(maps.Keys(info.SupportedFsType)), func(name string) bool { return name == "" }),
+	}
+	for _, inline := range file.InlineVolumes {
+		config.InlineVolumes = append(config.InlineVolumes, InlineVolume(inline))
 	}
 	config.Sizes.Min = cmp.Or(config.Sizes.Min, min(upstreamSmallest, cmp.Or(config.Sizes.Max, upstreamSmallest)))
 	if info.Capabilities["nodeExpansion"] == On {
@@ -113,6 +125,7 @@ func fromUpstream(root *yaml.Node, dir string) (Config, error) {
 	}
 	config.takeTimeouts(file.Timeouts)
 	config.takeClasses(file, dir)
+	config.takeNewerClasses(file, dir)
 	return config, nil
 }
 
@@ -192,6 +205,27 @@ func (c *Config) takeClasses(file upstream, dir string) {
 	case class.FromFile != "":
 		if c.Snapshots, err = readSnapshotClass(class.FromFile, dir); err != nil {
 			c.Warnings = append(c.Warnings, fmt.Sprintf("SnapshotClass.FromFile %s: %v; the driver's snapshot class in the cluster takes its place", class.FromFile, err))
+		}
+	}
+}
+
+func (c *Config) takeNewerClasses(file upstream, dir string) {
+	warn := func(key, path string, err error) {
+		if err != nil {
+			c.Warnings = append(c.Warnings, fmt.Sprintf("%s.FromFile %s: %v; the driver's class in the cluster takes its place", key, path, err))
+		}
+	}
+	c.AttributesClass, c.GroupSnapshotClass = file.VolumeAttributesClass.FromExistingClassName, file.GroupSnapshotClass.FromExistingClassName
+	if path := file.VolumeAttributesClass.FromFile; path != "" {
+		class, err := readObject[storagev1.VolumeAttributesClass](path, dir)
+		if warn("VolumeAttributesClass", path, err); err == nil {
+			c.Attributes = class
+		}
+	}
+	if path := file.GroupSnapshotClass.FromFile; path != "" {
+		class, err := readObject[groupv1.VolumeGroupSnapshotClass](path, dir)
+		if warn("GroupSnapshotClass", path, err); err == nil {
+			c.Groups = class
 		}
 	}
 }

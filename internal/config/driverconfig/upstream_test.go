@@ -17,10 +17,12 @@ func TestAnUpstreamFileIsAcceptedAsItIs(t *testing.T) {
 	g.Expect(config.Warnings).To(BeEmpty())
 	g.Expect(config.Class.Parameters).To(HaveKeyWithValue("tier", "1"))
 	g.Expect(config.Sizes).To(Equal(Sizes{1 << 30, 16 << 40}))
-	g.Expect(config.Capabilities).To(Equal(Capabilities{"expansion": On, "offlineExpansion": On, "block": On, "snapshots": Off, "clones": Off, "topology": Off, "singleNode": Off, "fsGroup": Off, "readWriteMany": Off, "readOnlyMany": Off}))
+	g.Expect(config.Capabilities).To(Equal(Capabilities{"expansion": On, "offlineExpansion": On, "block": On, "snapshots": Off, "clones": Off, "topology": Off, "singleNode": Off, "fsGroup": Off, "readWriteMany": Off, "readOnlyMany": Off,
+		"exec": Off, "readWriteOncePod": Off, "sharedHandles": Off, "mountGroup": Off, "groupSnapshots": Off, "capacity": Off}))
 	g.Expect(config.MountOptions).To(ConsistOf("noatime"))
 	g.Expect(config.AccessModes).To(ConsistOf(corev1.ReadWriteMany))
-	g.Expect(config.Untested).To(ConsistOf("SupportedFsType"))
+	g.Expect(config.Filesystems).To(ContainElement("ext4"))
+	g.Expect(config.Untested).To(BeEmpty())
 }
 
 func TestEachKeyHasUpstreamsMeaning(t *testing.T) {
@@ -37,17 +39,20 @@ func TestEachKeyHasUpstreamsMeaning(t *testing.T) {
 		claims("nodeExpansoin: true"):           warning("nearest valid key is nodeExpansion"),
 		claims("block: false, block: true"):     And(warning("given again"), claiming("block", On)),
 		info("SupportedSizeRange: {Max: 16Ti}"): HaveField("Sizes", Sizes{5 << 30, 16 << 40}),
-		claims("controllerExpansion: true, onlineExpansion: false"):  growth(Off, On),
-		claims("controllerExpansion: true, offlineExpansion: false"): growth(On, Off),
-		claims("controllerExpansion: true, nodeExpansion: true"):     claiming("nodeExpansion", Unset),
-		claims("fsGroup: false, capacity: true, exec: false"):        And(claiming("fsGroup", Off), HaveField("Untested", ConsistOf("capacity"))),
-		named + "Timeouts: {PodStart: 12m, PodStartSlow: 1h}":        HaveField("LongestWait", 12*time.Minute),
-		named + "Timeouts: {PodStart: 12m, PodDelete: soon}":         And(HaveField("LongestWait", BeZero()), warning("PodDelete")),
-		named + "StorageClass: {FromFile: absent.yaml}":              HaveField("ClassProblem", ContainSubstring("absent.yaml")),
-		named + "SnapshotClass: {FromExistingClassName: b}":          HaveField("SnapshotClass", "b"),
-		named + "NodeSelectors: {disk: ssd}":                         HaveField("Workload.NodeSelector", HaveKeyWithValue("disk", "ssd")),
-		named + "snapshotClass: b":                                   HaveField("SnapshotClass", "b"),
-		"storageclass: {FromName: true}\ndriverinfo: {name: a}":      HaveField("Class.Provisioner", "a"),
+		claims("controllerExpansion: true, onlineExpansion: false"):       growth(Off, On),
+		claims("controllerExpansion: true, offlineExpansion: false"):      growth(On, Off),
+		claims("controllerExpansion: true, nodeExpansion: true"):          claiming("nodeExpansion", Unset),
+		claims("fsGroup: false, seLinuxMount: true, dataSource: false"):   And(claiming("fsGroup", Off), HaveField("Untested", ConsistOf("seLinuxMount"))),
+		named + "Timeouts: {PodStart: 12m, PodStartSlow: 1h}":             HaveField("LongestWait", 12*time.Minute),
+		named + "Timeouts: {PodStart: 12m, PodDelete: soon}":              And(HaveField("LongestWait", BeZero()), warning("PodDelete")),
+		named + "StorageClass: {FromFile: absent.yaml}":                   HaveField("ClassProblem", ContainSubstring("absent.yaml")),
+		named + "SnapshotClass: {FromExistingClassName: b}":               HaveField("SnapshotClass", "b"),
+		named + "InlineVolumes: [{Attributes: {share: /}, Shared: true}]": HaveField("InlineVolumes", ConsistOf(InlineVolume{Attributes: map[string]string{"share": "/"}, Shared: On})),
+		info(`SupportedFsType: {"": {}, xfs: {}}`):                        HaveField("Filesystems", ConsistOf("xfs")),
+		named + "VolumeAttributesClass: {FromFile: absent.yaml}":          And(warning("absent.yaml"), HaveField("Attributes", BeNil())),
+		named + "NodeSelectors: {disk: ssd}":                              HaveField("Workload.NodeSelector", HaveKeyWithValue("disk", "ssd")),
+		named + "snapshotClass: b":                                        HaveField("SnapshotClass", "b"),
+		"storageclass: {FromName: true}\ndriverinfo: {name: a}":           HaveField("Class.Provisioner", "a"),
 	} {
 		NewWithT(t).Expect(loadText(t, text)).To(want, text)
 	}

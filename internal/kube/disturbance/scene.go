@@ -30,6 +30,8 @@ type Scene struct {
 	Nodes []corev1.Node
 	// Stopped is the node that the spec may have disturbed itself.
 	Stopped string
+	// Yielded is the pod that the spec has had preempted.
+	Yielded types.UID
 	// Fills says that the spec fills a node with volumes on purpose.
 	Fills bool
 }
@@ -84,7 +86,7 @@ func (s Scene) eventSign(event corev1.Event) string {
 	var counts bool
 	switch event.Reason {
 	case "Evicted", "Preempted", "Preempting":
-		counts = true
+		counts = event.InvolvedObject.UID != s.Yielded || s.Yielded == ""
 	case "NodeNotReady", "TaintManagerEviction":
 		counts = s.Stopped == ""
 	case "FailedCreate":

@@ -33,12 +33,14 @@ func Find(ctx context.Context, client *kube.Client) ([]Found, error) {
 	classes, classesErr := client.StorageV1().StorageClasses().List(ctx, marked)
 	snapshotClasses, snapshotsErr := snapshotClasses(ctx, client, marked)
 	volumes, volumesErr := client.CoreV1().PersistentVolumes().List(ctx, marked)
+	groups, groupsErr := groupClasses(ctx, client, marked)
+	others, othersErr := listExtras(ctx, client, marked)
 	namespaces, namespacesErr := client.CoreV1().Namespaces().List(ctx, marked)
-	if err := errors.Join(classesErr, snapshotsErr, volumesErr, namespacesErr); err != nil {
+	if err := errors.Join(classesErr, snapshotsErr, volumesErr, groupsErr, othersErr, namespacesErr); err != nil {
 		return nil, err
 	}
 	byName := map[string]Found{}
-	for _, name := range slices.Concat(owners(classes.Items), owners(snapshotClasses),
+	for _, name := range slices.Concat(owners(classes.Items), owners(snapshotClasses), owners(groups), owners(others.attributes), owners(others.priorities),
 		owners(slices.DeleteFunc(volumes.Items, func(volume corev1.PersistentVolume) bool { return takenOver(&volume) }))) {
 		byName[name] = Found{Space: &Space{Name: name, client: client}, State: presence.Dead}
 	}
@@ -108,10 +110,13 @@ func (s *Space) Inventory(ctx context.Context) ([]string, error) {
 	volumes, volumesErr := s.Volumes(ctx)
 	sets, setsErr := s.client.AppsV1().StatefulSets(s.Name).List(ctx, s.Owned())
 	snapshots, snapshotsErr := s.snapshotInventory(ctx)
-	if err := errors.Join(podsErr, claimsErr, classesErr, volumesErr, setsErr, snapshotsErr); err != nil {
+	groups, groupsErr := groupClasses(ctx, s.client, s.Owned())
+	others, othersErr := listExtras(ctx, s.client, s.Owned())
+	if err := errors.Join(podsErr, claimsErr, classesErr, volumesErr, setsErr, snapshotsErr, groupsErr, othersErr); err != nil {
 		return nil, err
 	}
-	lines := slices.Concat(describe(sets.Items), describe(pods.Items), describe(claims.Items), describe(volumes), describe(classes.Items), snapshots)
+	lines := slices.Concat(describe(sets.Items), describe(pods.Items), describe(claims.Items), describe(volumes), describe(classes.Items), snapshots,
+		describe(groups), describe(others.attributes), describe(others.priorities))
 	for _, volume := range volumes {
 		if OnTrial(&volume) {
 			lines = append(lines, KeptStorage(&volume))

@@ -37,6 +37,13 @@ type Removal struct {
 func (r Removal) Empty(ctx context.Context) error {
 	clients := func(object metav1.Object) bool { return object.GetLabels()[ServerLabel] == "" }
 	everything := func(metav1.Object) bool { return true }
+	if err := r.awaitNone(ctx, "unrecorded claims", func(ctx context.Context) ([]string, error) {
+		// A set or a pod may take its claims along.
+		_, err := r.recordedClaims(ctx)
+		return nil, err
+	}); err != nil {
+		return err
+	}
 	if err := r.awaitNone(ctx, "StatefulSets", r.removeSets); err != nil {
 		return err
 	}
@@ -51,7 +58,9 @@ func (r Removal) Empty(ctx context.Context) error {
 	}
 	// Together, since each can wait for the other: a snapshot for a claim that restores it, a volume for its snapshots.
 	snapshotsRemoved := make(chan error, 1)
-	go func() { snapshotsRemoved <- r.removeSnapshots(ctx) }()
+	go func() {
+		snapshotsRemoved <- errors.Join(r.awaitNone(ctx, "group snapshots", r.removeGroups), r.removeSnapshots(ctx))
+	}()
 	if err := errors.Join(r.removeStorage(ctx, clients), <-snapshotsRemoved); err != nil {
 		return err
 	}
@@ -61,7 +70,7 @@ func (r Removal) Empty(ctx context.Context) error {
 			return errors.Join(folderErr, err)
 		}
 	}
-	return errors.Join(unsettled, folderErr, r.awaitNone(ctx, "classes", r.removeClasses))
+	return errors.Join(unsettled, folderErr, r.awaitNone(ctx, "classes", r.removeClasses), r.awaitNone(ctx, "classes", r.removeExtras))
 }
 
 // Finish deletes the namespace, and with wait sees it go.
@@ -95,11 +104,7 @@ func (r Removal) awaitNone(ctx context.Context, what string, remaining func(cont
 func (r Removal) removeSets(ctx context.Context) ([]string, error) {
 	api := r.client.AppsV1().StatefulSets(r.Name)
 	sets, err := api.List(ctx, r.Owned())
-	if err != nil || len(sets.Items) == 0 {
-		return nil, err
-	}
-	// A set may take its claims along.
-	if _, err := r.recordedClaims(ctx); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return remove(ctx, sets.Items, nil, api.Delete)

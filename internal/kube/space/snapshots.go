@@ -60,6 +60,8 @@ func contentNamedFor(name string, content *snapshotv1.VolumeSnapshotContent) boo
 func (s *Space) ownsContent(ctx context.Context, content *snapshotv1.VolumeSnapshotContent) (bool, error) {
 	if !contentNamedFor(s.Name, content) {
 		return false, nil
+	} else if Owner(content) == s.Name {
+		return true, nil
 	}
 	return descends(ctx, s, &content.Spec.VolumeSnapshotRef, s.client.Snapshots.VolumeSnapshots(s.Name).Get)
 }

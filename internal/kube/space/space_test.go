@@ -40,7 +40,7 @@ func newRig(t *testing.T) *rig {
 		namespace.UID, namespace.CreationTimestamp = types.UID(rand.Text()), metav1.NewTime(time.Now().Add(r.ahead))
 		return len(create.CreateOptions.DryRun) > 0, namespace, nil
 	})
-	r.Space = New(&kube.Client{Interface: r.objects, Snapshots: r.snapshots.SnapshotV1()}, "a/b")
+	r.Space = New(&kube.Client{Interface: r.objects, Snapshots: r.snapshots.SnapshotV1(), Groups: r.snapshots.GroupsnapshotV1()}, "a/b")
 	r.Expect(r.Create(t.Context())).To(Succeed())
 	return r
 }

@@ -10,6 +10,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/claimcheck/claimcheck/driver"
 	"github.com/claimcheck/claimcheck/driver/inspect"
 	"github.com/claimcheck/claimcheck/fixtures"
 	"github.com/claimcheck/claimcheck/internal/capability"
@@ -17,6 +18,9 @@ import (
 	"github.com/claimcheck/claimcheck/internal/kube/disturbance"
 	"github.com/claimcheck/claimcheck/internal/target"
 )
+
+// OneZone is the profile in which even a zonal volume can be used on both nodes.
+const OneZone = "one-zone"
 
 // DryRun takes an object through admission and validation, and stores nothing.
 var DryRun = metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
@@ -70,6 +74,10 @@ func ClassForPinnedPods(ctx context.Context, t *fixtures.Target, changes ...func
 	return t.Class(ctx, fixtures.ClassOptions{UsualExpandSecret: true, Change: func(class *storagev1.StorageClass) {
 		if !cluster.Offers(capability.ReferenceDriver) && len(cluster.NodesApart()) > 0 {
 			class.VolumeBindingMode = new(storagev1.VolumeBindingWaitForFirstConsumer)
+		}
+		// Its zonal volumes can move only there.
+		if cluster.Offers(capability.ReferenceDriver) && cluster.Profile == OneZone {
+			class.Parameters[driver.ParameterZonal] = "true"
 		}
 		for _, change := range changes {
 			change(class)
