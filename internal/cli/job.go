@@ -13,7 +13,6 @@ import (
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/provider/existing"
 	"github.com/claimcheck/claimcheck/internal/provider/kind"
-	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/run"
 	"github.com/claimcheck/claimcheck/internal/sys/progress"
 	"github.com/claimcheck/claimcheck/internal/target"
@@ -64,7 +63,7 @@ func runJob(cmd *cobra.Command, settings config.Settings, provide func(context.C
 	}
 	printFailures(cmd.OutOrStdout(), file, job.ReportDir)
 	printFailureRates(cmd.OutOrStdout(), file)
-	return conclude(cmd, results.Judge(file, false), job.ReportDir)
+	return conclude(cmd, file, job.ReportDir)
 }
 
 // useKind gives the job new clusters. A dry run does not touch the engine, and so has no builder.

@@ -118,7 +118,7 @@ func TestOnlyAMistakeLeavesAnEarlierVerdictInPlace(t *testing.T) {
 	line := "run --report-dir " + dir + " --kubeconfig " + kubeconfigFor(t, gone.URL)
 	withoutEngine(t, line+" --context typo")
 	withoutEngine(t, line+" --dry-run")
-	g.Expect(os.ReadDir(dir)).To(HaveLen(4))
+	g.Expect(os.ReadDir(dir)).To(HaveLen(5))
 	_, printed := withoutEngine(t, line)
 	g.Expect(printed).To(testkit.Say("cannot reach", "results.earlier.json"))
 	g.Expect(os.ReadDir(dir)).To(ConsistOf(HaveField("Name()", "results.earlier.json")))

@@ -85,7 +85,7 @@ func (o *reportOptions) run(cmd *cobra.Command, inputs []string) error {
 	if err := report.Write(o.out, file); err != nil {
 		return err
 	}
-	return conclude(cmd, results.Judge(file, false), o.out)
+	return conclude(cmd, file, o.out)
 }
 
 func (o *reportOptions) expectedMinors() ([]string, error) {

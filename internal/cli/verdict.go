@@ -5,6 +5,7 @@ import (
 	"io"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -47,8 +48,9 @@ func printFailureRates(out io.Writer, file results.File) {
 }
 
 // conclude prints the verdict, and ends the command with its exit status. That is the saved report's, even if nobody is left to read this.
-func conclude(cmd *cobra.Command, judgement results.Judgement, reportDir string) error {
-	lines := append([]string{judgement.Verdict.String() + ": " + judgement.Tally()}, judgement.Findings()...)
+func conclude(cmd *cobra.Command, file results.File, reportDir string) error {
+	judgement := results.Judge(file, false)
+	lines := slices.Concat([]string{judgement.Verdict.String() + ": " + judgement.Tally()}, judgement.Findings(), report.Overview(file))
 	_, _ = fmt.Fprintf(cmd.OutOrStdout(), "%s\nReport: %s\n", strings.Join(lines, "\n  "), filepath.Join(reportDir, report.PageName))
 	if code := judgement.Verdict.ExitCode(); code != 0 {
 		return exitStatus(code)

@@ -7,10 +7,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
@@ -22,7 +24,7 @@ import (
 )
 
 // startBrowser starts a Chromium with a fresh profile, which can resolve no host.
-func startBrowser(t *testing.T) context.Context {
+func startBrowser(t testing.TB) context.Context {
 	names := []string{"chromium", "chromium-browser", "google-chrome", "google-chrome-stable"}
 	found := slices.IndexFunc(names, func(name string) bool {
 		_, err := exec.LookPath(name)
@@ -35,7 +37,7 @@ func startBrowser(t *testing.T) context.Context {
 		t.Skipf("none of %v is on PATH; install one to test the page", names)
 	}
 
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 9*time.Minute)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(names[found]),
@@ -54,17 +56,17 @@ func startBrowser(t *testing.T) context.Context {
 
 // tab shows one report. It fails its test if the page asks for anything, throws, or offends its own policy.
 type tab struct {
-	*testing.T
+	testing.TB
 	ctx context.Context
 	url string
 }
 
-func openReport(t *testing.T, browser context.Context, f results.File) tab {
+func openReport(t testing.TB, browser context.Context, f results.File) tab {
 	dir := t.TempDir()
 	noError(t, Write(dir, f))
 	ctx, cancel := chromedp.NewContext(browser)
 	t.Cleanup(cancel)
-	page := tab{T: t, ctx: ctx, url: (&url.URL{Scheme: "file", Path: filepath.Join(dir, PageName)}).String()}
+	page := tab{TB: t, ctx: ctx, url: (&url.URL{Scheme: "file", Path: filepath.Join(dir, PageName)}).String()}
 
 	var mu sync.Mutex
 	var complaints []string
@@ -73,7 +75,7 @@ func openReport(t *testing.T, browser context.Context, f results.File) tab {
 		defer mu.Unlock()
 		switch e := event.(type) {
 		case *network.EventRequestWillBeSent:
-			if e.Request.URL != page.url {
+			if e.Request.URL != page.url && !strings.HasPrefix(e.Request.URL, page.url+"#") {
 				complaints = append(complaints, "request for "+e.Request.URL)
 			}
 		case *runtime.EventExceptionThrown:
@@ -129,7 +131,7 @@ func (p tab) choose(id, label string) {
 	p.Helper()
 	p.assert(`(select => {
 		select.selectedIndex = [...select.options].findIndex(o => o.text === "` + label + `");
-		return select.selectedIndex >= 0 && select.dispatchEvent(new Event("change", {bubbles: true}));
+		return select.selectedIndex >= 0 && select.dispatchEvent(new Event("input", {bubbles: true}));
 	})(document.getElementById("` + id + `"))`)
 }
 
@@ -139,4 +141,53 @@ func (p tab) screenshot(name string) {
 	picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
 	noError(p, err)
 	noError(p, os.WriteFile(filepath.Join(p.ArtifactDir(), name+".png"), picture, 0o644))
+}
+
+// await evaluates a promise.
+func await[T any](p tab, expression string) T {
+	p.Helper()
+	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	noError(p, err)
+	return value
+}
+
+// painted returns once the browser has drawn what the page has changed.
+func (p tab) painted() {
+	p.Helper()
+	await[bool](p, `new Promise(done => requestAnimationFrame(() => setTimeout(done, 0, true)))`)
+}
+
+// visit loads the page anew at a fragment, as someone does who was sent the address.
+func (p tab) visit(fragment string) {
+	p.Helper()
+	p.do(chromedp.Navigate("about:blank"), chromedp.Navigate(p.url+fragment))
+}
+
+func (p tab) back() {
+	p.Helper()
+	await[bool](p, `new Promise(done => { addEventListener("popstate", () => done(true), {once: true}); history.back() })`)
+	p.painted()
+}
+
+func (p tab) click(selector string) {
+	p.Helper()
+	// chromedp would wait for it until the test's time is up.
+	if !evaluate[bool](p, "document.querySelector(`"+selector+"`)?.checkVisibility() === true") {
+		p.Fatalf("there is no %s to click at %s", selector, evaluate[string](p, "location.hash"))
+	}
+	p.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+func (p tab) press(keys ...string) {
+	p.Helper()
+	for _, key := range keys {
+		p.do(chromedp.KeyEvent(key))
+	}
+}
+
+func (p tab) emulate(media, scheme string) {
+	p.Helper()
+	_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Media: media, Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+	noError(p, err)
 }

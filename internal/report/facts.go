@@ -15,10 +15,6 @@ type fact struct {
 // Facts lists what is known of the column's environment and set-up.
 func (c *column) Facts() []fact {
 	env := c.Environment
-	var sidecars []string
-	for _, sidecar := range env.Sidecars {
-		sidecars = append(sidecars, sidecar.Name+" "+sidecar.Version)
-	}
 	var started string
 	if !c.StartedAt.IsZero() {
 		started = c.StartedAt.UTC().Format(time.RFC3339)
@@ -33,13 +29,14 @@ func (c *column) Facts() []fact {
 		{"Kernel", env.Kernel},
 		{"Cgroup", env.Cgroup},
 		{"Image source", env.ImageSource},
-		{"Sidecars", strings.Join(sidecars, ", ")},
+		{"Sidecars", c.sidecars()},
 		{"NFS client", env.NFSClient},
 		{"Encryption", env.Encryption},
 		{"Filesystem", env.Filesystem},
 		{"VM", env.VM},
 		{"Timing", timing},
 		{"Driver", c.Driver},
+		{"Driver version", env.DriverVersion},
 		{"Seeded fault", c.Fault},
 		{"Label filter", c.Filter.Labels},
 		{"Spec filter", strings.Join(c.Filter.Specs, ", ")},
@@ -49,9 +46,19 @@ func (c *column) Facts() []fact {
 	}, func(f fact) bool { return f.Value == "" })
 }
 
+func (c *column) sidecars() string {
+	var sidecars []string
+	for _, sidecar := range c.Environment.Sidecars {
+		sidecars = append(sidecars, sidecar.Name+" "+sidecar.Version)
+	}
+	return strings.Join(sidecars, ", ")
+}
+
 func duration(seconds float64) string {
 	d := time.Duration(seconds * float64(time.Second))
-	if d < time.Minute {
+	if d < 100*time.Millisecond {
+		return d.Round(time.Millisecond).String()
+	} else if d < time.Minute {
 		return d.Round(100 * time.Millisecond).String()
 	}
 	return d.Round(time.Second).String()

@@ -34,7 +34,7 @@ func (f format) wrote(text []byte) bool {
 	if at := bytes.LastIndex(text, []byte(stampStart)); at >= 0 {
 		return string(text[at:]) == stamp(text[:at])
 	}
-	return f.unstamped.Match(text)
+	return f.unstamped != nil && f.unstamped.Match(text)
 }
 
 // checkReplaceable says whether the format's file in dir is absent, empty or claimcheck's own.

@@ -18,7 +18,11 @@ var conforming = resultstest.File(resultstest.Run("v1.29.4", resultstest.Spec("a
 
 func TestOnlyAFileAsClaimcheckWroteItIsReplaced(t *testing.T) {
 	for _, format := range formats {
-		ours, released := rendered(t, conforming, format.name), testkit.Read(t, "testdata", "unstamped", format.name)
+		ours := rendered(t, conforming, format.name)
+		released := ours
+		if format.unstamped != nil {
+			released = testkit.Read(t, "testdata", "unstamped", format.name)
+		}
 		for text, replaced := range map[string]bool{
 			ours: true, released: true, "": true, strings.ReplaceAll(ours, "\n", "\r\n"): true,
 			"How we use claimcheck\n": false, ours + "Our notes\n": false, strings.Replace(ours, "a/x", "a/y", 1) + " ": false,

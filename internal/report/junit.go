@@ -159,6 +159,12 @@ func specOutput(spec *results.Spec) string {
 	if spec.Outcome == results.Passed && spec.Reason != "" {
 		lines = append(lines, "Remark: "+spec.Reason)
 	}
+	if spec.Behaviour != "" {
+		lines = append(lines, "Behaviour: "+results.Mark(spec.Behaviour).Words())
+	}
+	for _, fact := range spec.Facts {
+		lines = append(lines, "Fact: "+fact.Name+": "+fact.Value)
+	}
 	if spec.Observed != "" {
 		lines = append(lines, "Observed: "+spec.Observed)
 	}

@@ -15,6 +15,8 @@ type matrix struct {
 	results.Judgement
 	Columns  []*column
 	Subjects []subject
+	// Rows are those of all subjects.
+	Rows []*row
 }
 
 type column struct {
@@ -34,6 +36,8 @@ type row struct {
 	ID          string
 	Description string
 	Labels      []string
+	// Feature has no name unless the spec follows one.
+	Feature results.Feature
 	// Cells has one entry for each column.
 	Cells []cell
 }
@@ -42,10 +46,9 @@ type cell struct {
 	Column *column
 	// Spec is nil if the column's run does not have this spec.
 	*results.Spec
-	// Anchor names the cell within the page.
-	Anchor string
-	// Behaviour is equal for two cells of a row with the same outcome and observation.
-	Behaviour int
+	Row *row
+	// Variant is equal for two cells of a row with the same mark and observation. It is 0 for one that cannot be compared.
+	Variant int
 	// Before is the nearest older cell that was executed, if this one was too and saw something else.
 	Before *cell
 }
@@ -67,15 +70,17 @@ func newMatrix(f results.File) *matrix {
 			if len(spec.Labels) > 0 {
 				r.Labels = spec.Labels
 			}
+			if feature, ok := col.Feature(spec.Feature); ok {
+				r.Feature = feature
+			}
 		}
 	}
 
 	subjects := map[string][]*row{}
-	for i, id := range slices.Sorted(maps.Keys(rows)) {
+	for _, id := range slices.Sorted(maps.Keys(rows)) {
 		r := rows[id]
 		for _, col := range m.Columns {
-			r.Cells[col.Index].Column = col
-			r.Cells[col.Index].Anchor = fmt.Sprintf("result-%d-%d", i, col.Index)
+			r.Cells[col.Index].Column, r.Cells[col.Index].Row = col, r
 		}
 		r.markChanges()
 		name := results.Spec{ID: id}.Subject()
@@ -83,6 +88,7 @@ func newMatrix(f results.File) *matrix {
 	}
 	for _, name := range slices.Sorted(maps.Keys(subjects)) {
 		m.Subjects = append(m.Subjects, subject{Name: name, Rows: subjects[name]})
+		m.Rows = append(m.Rows, subjects[name]...)
 	}
 	return m
 }
@@ -106,50 +112,36 @@ func newColumns(runs []results.Run) []*column {
 }
 
 func (r *row) markChanges() {
-	type behaviour struct {
-		outcome  results.Outcome
+	type variant struct {
+		mark     results.Mark
 		observed string
 	}
-	numbers := map[behaviour]int{}
+	numbers := map[variant]int{}
 	var last *cell
 	for i := range r.Cells {
 		c := &r.Cells[i]
-		if c.Spec == nil {
+		if c.Spec == nil || !c.Outcome.DescribesVersion() || c.Column.NotRun() {
 			continue
 		}
-		seen := behaviour{c.Outcome, c.Observed}
+		seen := variant{c.Mark(), c.Observed}
 		if numbers[seen] == 0 {
 			numbers[seen] = len(numbers) + 1
 		}
-		c.Behaviour = numbers[seen]
+		c.Variant = numbers[seen]
 		// A failure has its own mark, and says nothing sure about how the version behaves.
-		if !c.Outcome.Executed() || c.Outcome == results.Failed {
+		if !c.Outcome.Executed() || c.Outcome == results.Failed || c.Outcome == results.Accepted {
 			continue
 		}
-		if last != nil && last.Behaviour != c.Behaviour {
+		if last != nil && last.Variant != c.Variant {
 			c.Before = last
 		}
 		last = c
 	}
 }
 
-// Rows returns the rows of all subjects.
-func (m *matrix) Rows() []*row {
-	var rows []*row
-	for _, s := range m.Subjects {
-		rows = append(rows, s.Rows...)
-	}
-	return rows
-}
-
-// Failures returns the failed cells, row by row.
-func (m *matrix) Failures() []cell {
-	return m.cells(func(c cell) bool { return c.Outcome == results.Failed })
-}
-
 func (m *matrix) cells(wanted func(cell) bool) []cell {
 	var found []cell
-	for _, r := range m.Rows() {
+	for _, r := range m.Rows {
 		for _, c := range r.Cells {
 			if c.Spec != nil && wanted(c) {
 				found = append(found, c)
@@ -183,7 +175,7 @@ func (m *matrix) Scope() string {
 		}
 		versions = fmt.Sprintf("%s Kubernetes versions from %s to %s", count, results.Brief(first.Title), results.Brief(last.Title))
 	}
-	scope := results.Plural(len(m.Rows()), "spec") + " on " + versions
+	scope := results.Plural(len(m.Rows), "spec") + " on " + versions
 	slices.Sort(drivers)
 	if drivers = slices.Compact(drivers); len(drivers) == 1 {
 		scope += ", with the driver " + drivers[0]

@@ -26,10 +26,11 @@ type format struct {
 var formats = []format{
 	{"junit.xml", renderJUnit, unstampedJUnit},
 	{"summary.md", renderSummary, unstampedSummary},
+	{"badge.svg", renderBadge, nil},
 	{PageName, renderPage, unstampedPage},
 }
 
-// Write writes results.json, junit.xml, summary.md and index.html in dir, each of them atomically.
+// Write writes results.json, junit.xml, summary.md, badge.svg and index.html in dir, each of them atomically.
 // If it fails, it leaves no verdict there, or its error says where it had to.
 func Write(dir string, f results.File) error {
 	// The results go first, as the rest can be rendered again from them.

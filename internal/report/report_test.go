@@ -47,7 +47,7 @@ func TestReportsDoNotDependOnTheOrderOfResults(t *testing.T) {
 	}
 }
 
-func TestWriteLeavesTheFourFilesAndNoOther(t *testing.T) {
+func TestWriteLeavesItsFilesAndNoOther(t *testing.T) {
 	for _, f := range []results.File{{}, resultstest.File(results.Run{}), resultstest.Matrix(1)} {
 		dir := filepath.Join(t.TempDir(), "report")
 		noError(t, Write(dir, f))
@@ -57,19 +57,27 @@ func TestWriteLeavesTheFourFilesAndNoOther(t *testing.T) {
 		for _, entry := range entries {
 			names = append(names, entry.Name())
 		}
-		if d := cmp.Diff([]string{"index.html", "junit.xml", "results.json", "summary.md"}, names); d != "" {
+		if d := cmp.Diff([]string{"badge.svg", "index.html", "junit.xml", "results.json", "summary.md"}, names); d != "" {
 			t.Error(d)
 		}
 	}
 }
 
-func TestEveryOutcomeHasItsOwnSymbol(t *testing.T) {
-	symbols := map[string]bool{}
-	for _, outcome := range results.Outcomes {
-		symbols[symbol(outcome)] = true
+func TestEveryMarkHasItsOwnSymbolAndMeaning(t *testing.T) {
+	var specs []results.Spec
+	for _, outcome := range results.Outcomes[1:] {
+		specs = append(specs, results.Spec{Outcome: outcome})
 	}
-	if len(symbols) != len(results.Outcomes) {
-		t.Errorf("%v for %v", symbols, results.Outcomes)
+	for _, behaviour := range results.Behaviours {
+		specs = append(specs, results.Spec{Outcome: results.Passed, Behaviour: behaviour})
+	}
+	symbols := map[string]bool{"": true}
+	for _, spec := range specs {
+		mark := spec.Mark()
+		if symbols[mark.Symbol()] || entryOf(mark).Mark != mark {
+			t.Errorf("%s has no symbol or no entry of its own", mark)
+		}
+		symbols[mark.Symbol()] = true
 	}
 }
 

@@ -3,25 +3,32 @@ package report
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
+	"github.com/claimcheck/claimcheck/internal/report/markdown"
 	"github.com/claimcheck/claimcheck/internal/results"
 )
 
 const (
-	// sectionLimit keeps the six sections within the 125,000 characters of a
-	// GitHub release's notes, and so far within the 1 MiB of a job summary.
-	sectionLimit = 20_000
+	// summaryLimit keeps the summary within the 125,000 characters of a GitHub release's notes, and so far
+	// within the 1 MiB of a job summary. sectionLimit keeps one section from taking all of that.
+	summaryLimit, sectionLimit = 120_000, 25_000
 	// widestGrid is the most versions that a Markdown table shows legibly.
 	widestGrid = 24
 )
 
 func renderSummary(w io.Writer, m *matrix) error {
 	var b strings.Builder
-	fmt.Fprintf(&b, "## claimcheck: %s\n\n**%s.** %s.\n", m.Verdict, m.Tally(), escapeMarkdown(m.Scope()))
+	fmt.Fprintf(&b, "## claimcheck: %s\n\n**%s.** %s.", m.Verdict, m.specTally(), markdown.Text(m.Scope()))
+	if len(m.Columns) > 1 {
+		b.WriteString(" A spec counts once under each result that it had on a version that ran.")
+	}
+	b.WriteString(prefixed(" ", m.passNote()) + "\n")
 	writeSection(&b, "", findingLines(m))
 	writeSection(&b, "### Failures\n\n", failureLines(m))
+	writeSection(&b, "### Not tested\n\n", untestedLines(m))
+	writeSection(&b, "### Features by version\n\n| Feature | Expected | Seen |\n|---|---|---|\n", featureLines(m))
+	writeSection(&b, "", scorecardLines(m))
 	writeSection(&b, "### Versions\n\n| Kubernetes | Results | Runtime |\n|---|---|---|\n", versionLines(m))
 	writeSection(&b, "### Behaviour that changes between versions\n\n", changeLines(m))
 	writeSection(&b, "### Remarks\n\n", remarkLines(m))
@@ -35,8 +42,10 @@ func writeSection(b *strings.Builder, head string, lines []string) {
 	if len(lines) == 0 {
 		return
 	}
-	end := b.Len() + sectionLimit
-	b.WriteString("\n" + head)
+	end := min(b.Len()+sectionLimit, summaryLimit)
+	if b.Len() < summaryLimit {
+		b.WriteString("\n" + head)
+	}
 	for i, line := range lines {
 		if b.Len()+len(line) > end {
 			fmt.Fprintf(b, "\nThe other %d are in `%s`.\n", len(lines)-i, PageName)
@@ -49,40 +58,106 @@ func writeSection(b *strings.Builder, head string, lines []string) {
 func findingLines(m *matrix) []string {
 	var lines []string
 	for _, text := range m.Findings() {
-		lines = append(lines, "- "+escapeMarkdown(text))
+		lines = append(lines, "- "+markdown.Text(text))
 	}
 	return lines
 }
 
 func failureLines(m *matrix) []string {
 	var lines []string
-	for _, c := range m.Failures() {
-		line := fmt.Sprintf("- %s on %s: %s", code(c.ID), prose(c.Column.Kubernetes), prose(c.Reason))
-		if c.Rerun != "" {
-			line += "\n  - Rerun: " + code(c.Rerun)
+	for _, f := range m.Failures() {
+		for _, c := range f.Cells {
+			line := fmt.Sprintf("- %s on %s: %s", markdown.Code(c.ID), markdown.Brief(c.Column.Kubernetes), markdown.Brief(c.Reason))
+			if step := c.failedStep(); step >= 0 {
+				line += "\n  - While " + markdown.Brief(c.Steps[step].Text)
+			}
+			if c.Rerun != "" {
+				line += "\n  - Rerun: " + markdown.Code(c.Rerun)
+			}
+			lines = append(lines, line)
 		}
-		lines = append(lines, line)
+		if len(f.Stopped) > 0 {
+			lines = append(lines, "  - The same error stops "+specList(f.Stopped))
+		}
 	}
 	return lines
 }
 
-// remarkLines qualify the passes, and say what would enable each unsupported spec. Versions that say the same share a line.
-func remarkLines(m *matrix) []string {
-	var texts []string
-	versions := map[string][]string{}
-	for _, c := range m.cells(func(c cell) bool {
-		return c.Reason != "" && slices.Contains([]results.Outcome{results.Passed, results.Accepted, results.KnownIssue, results.Unsupported}, c.Outcome)
-	}) {
-		text := fmt.Sprintf("- %s, %s: %s", code(c.ID), c.Outcome, prose(c.Reason))
-		if versions[text] == nil {
-			texts = append(texts, text)
+func specList(specs []sighted) string {
+	var names []string
+	for _, spec := range specs {
+		names = append(names, markdown.Code(spec.Cell.ID)+prefixed(" on ", markdown.Brief(spec.Versions)))
+	}
+	return strings.Join(names, "; ")
+}
+
+func untestedLines(m *matrix) []string {
+	var lines []string
+	for _, idle := range m.Idle() {
+		lines = append(lines, fmt.Sprintf("- Kubernetes %s, not run: %s", markdown.Brief(idle.Versions), markdown.Brief(idle.Why)))
+	}
+	for _, g := range m.Untested() {
+		for _, reason := range g.Reasons {
+			specs := specList(reason.Specs)
+			// Whoever chose a few specs needs no list of all the others.
+			if g.Mark == skipped && len(reason.Specs) > 10 {
+				specs = results.Plural(len(reason.Specs), "spec")
+			}
+			if g.Mark != present {
+				lines = append(lines, fmt.Sprintf("- %s, %s: %s", specs, g.Words, markdown.Text(strings.ReplaceAll(reason.Why, "\n", "; "))))
+			}
 		}
-		versions[text] = append(versions[text], prose(c.Column.Title))
 	}
-	for i, text := range texts {
-		texts[i] += " (on " + strings.Join(versions[text], ", ") + ")"
+	return lines
+}
+
+func featureLines(m *matrix) []string {
+	var lines []string
+	for _, f := range m.Features() {
+		expected := markdown.Brief(expectation(f.Feature))
+		if link := address(f.Issue); link != "" {
+			expected = "[" + expected + "](" + link + ")"
+		}
+		lines = append(lines, markdown.Row(markdown.Brief(f.Title), expected, markdown.Brief(f.Sighting())))
 	}
-	return texts
+	return lines
+}
+
+func scorecardLines(m *matrix) []string {
+	var lines []string
+	for _, card := range m.Scorecards() {
+		lines = append(lines, "### Scorecard of "+markdown.Brief(card.Driver)+"\n", card.Coverage()+"\n")
+		for _, f := range card.Identity() {
+			lines = append(lines, "- "+f.Name+": "+markdown.Text(f.Value))
+		}
+		lines = append(lines, "\n| Feature | Claim | Tested by | Result |\n|---|---|---|---|")
+		for _, s := range card.Scores {
+			lines = append(lines, markdown.Row(markdown.Brief(s.Key), markdown.Brief(s.Claim), s.TestedBy(), s.Mark.Symbol()+" "+s.Result))
+		}
+		lines = append(lines, "")
+		for _, f := range card.Facts {
+			lines = append(lines, "- "+markdown.Brief(f.Name)+": "+markdown.Brief(f.Value)+prefixed(", on ", markdown.Brief(f.Versions)))
+		}
+		for _, line := range card.Chart.Lines {
+			lines = append(lines, fmt.Sprintf("- %s: the median of %d is %s, and the slowest took %s", line.Name, line.Count, line.Median, line.Slowest))
+		}
+	}
+	return lines
+}
+
+// remarkLines qualify the passes, and name the known issues and the accepted failures.
+func remarkLines(m *matrix) []string {
+	var lines []string
+	remarked := m.cells(func(c cell) bool { return c.Reason != "" && c.Outcome.Executed() && c.Outcome != results.Failed })
+	for _, same := range groupBy(remarked, func(c cell) string {
+		if link := address(c.Reason); link != "" {
+			return fmt.Sprintf("%s: <%s>", c.Outcome, link)
+		}
+		return fmt.Sprintf("%s: %s", c.Outcome, markdown.Brief(c.Reason))
+	}) {
+		lines = append(lines, "- "+specList(m.bySpec(same.Items))+", "+same.Key)
+	}
+	return lines
 }
 
 func versionLines(m *matrix) []string {
@@ -90,9 +165,9 @@ func versionLines(m *matrix) []string {
 	for _, col := range m.Columns {
 		outcome := col.Counts.String()
 		if col.NotRun() {
-			outcome = "**Not run:** " + prose(col.WhyNotRun())
+			outcome = "**Not run:** " + markdown.Brief(col.WhyNotRun())
 		}
-		lines = append(lines, tableRow(prose(col.Kubernetes), outcome, prose(col.Environment.Runtime)))
+		lines = append(lines, markdown.Row(markdown.Brief(col.Kubernetes), outcome, markdown.Brief(col.Environment.Runtime)))
 	}
 	return lines
 }
@@ -100,21 +175,14 @@ func versionLines(m *matrix) []string {
 func changeLines(m *matrix) []string {
 	var lines []string
 	for _, c := range m.cells(func(c cell) bool { return c.Before != nil }) {
-		lines = append(lines, fmt.Sprintf("- %s\n  - On %s: %s\n  - On %s: %s", code(c.ID),
-			prose(c.Before.Column.Title), seen(*c.Before), prose(c.Column.Title), seen(c)))
+		line := fmt.Sprintf("- %s\n  - On %s: %s\n  - On %s: %s", markdown.Code(c.ID), markdown.Brief(c.Before.Column.Title), seen(*c.Before), markdown.Brief(c.Column.Title), seen(c))
+		lines = append(lines, line+prefixed("\n  - ", markdown.Text(c.Between())))
 	}
 	return lines
 }
 
 func seen(c cell) string {
-	switch {
-	case c.Observed == "":
-		return string(c.Outcome)
-	case c.Outcome == results.Passed:
-		return prose(c.Observed)
-	default:
-		return fmt.Sprintf("%s (%s)", prose(c.Observed), c.Outcome)
-	}
+	return c.Mark().Symbol() + " " + c.Mark().Words() + prefixed(": ", markdown.Brief(c.Observed))
 }
 
 func writeGrid(b *strings.Builder, m *matrix) {
@@ -124,28 +192,24 @@ func writeGrid(b *strings.Builder, m *matrix) {
 	}
 	var key []string
 	for _, entry := range m.Legend() {
-		key = append(key, entry.Symbol+" "+string(entry.Outcome))
+		key = append(key, entry.Mark.Symbol()+" "+string(entry.Mark))
 	}
 	titles := []string{"Spec"}
 	for _, col := range m.Columns {
-		titles = append(titles, prose(col.Title))
+		titles = append(titles, markdown.Brief(col.Title))
 	}
 	var lines []string
-	for _, r := range m.Rows() {
-		cells := []string{prose(r.ID)}
+	for _, r := range m.Rows {
+		cells := []string{markdown.Brief(r.ID)}
 		for _, c := range r.Cells {
 			if c.Spec == nil {
 				cells = append(cells, "")
 			} else {
-				cells = append(cells, symbol(c.Outcome))
+				cells = append(cells, c.Mark().Symbol())
 			}
 		}
-		lines = append(lines, tableRow(cells...))
+		lines = append(lines, markdown.Row(cells...))
 	}
 	writeSection(b, fmt.Sprintf("### Specs\n\n%s\n\n%s\n|---|%s\n",
-		strings.Join(key, " · "), tableRow(titles...), strings.Repeat(":-:|", len(m.Columns))), lines)
-}
-
-func tableRow(cells ...string) string {
-	return "| " + strings.Join(cells, " | ") + " |"
+		strings.Join(key, " · "), markdown.Row(titles...), strings.Repeat(":-:|", len(m.Columns))), lines)
 }

@@ -47,8 +47,10 @@ type Judgement struct {
 	// Gaps are the reasons that are not failures.
 	Gaps []string
 	// Notes do not change the verdict, but it misleads without them: excused versions, a seeded fault.
-	Notes  []string
-	Counts Counts
+	Notes []string
+	// Excused are the notes on versions that could not run.
+	Excused []string
+	Counts  Counts
 }
 
 // Counts is the number of results with each outcome.
@@ -140,9 +142,10 @@ func Judge(f File, allowUnavailable bool) Judgement {
 	}
 
 	j := Judgement{
-		Gaps:   gaps.lines(),
-		Notes:  append(excused.lines(), setupNotes(f.Runs)...),
-		Counts: Count(f.Runs...),
+		Gaps:    gaps.lines(),
+		Notes:   append(excused.lines(), setupNotes(f.Runs)...),
+		Excused: excused.lines(),
+		Counts:  Count(f.Runs...),
 	}
 	// As when every version was excused.
 	if j.Counts.Executed() == 0 && len(j.Gaps) == 0 {
