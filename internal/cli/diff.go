@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -12,15 +11,17 @@ import (
 
 func newDiffCommand() *cobra.Command {
 	var old, updated diff.Side
+	var output *outputFormat
 	cmd := &cobra.Command{
 		Use:   "diff OLD NEW",
 		Short: "Show regressions, fixes and changes of behaviour between two results",
 		Long: `Compare two results files or report folders. Runs are paired by minor version,
 unless each side has only one run, or --from and --to pick one.
+Each change says what it means for existing volumes, and those that need action come first.
 
 Exit status: 0 if nothing regressed, 1 on a regression, 2 if there is nothing to compare or a side has no verdict.`,
 		Example: `  claimcheck diff last-release/ report/
-  claimcheck diff report/ report/ --from 1.25 --to 1.29`,
+  claimcheck diff report/ report/ --from 1.25 --to 1.29 --output markdown`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if len(args) != 2 {
 				return errors.New("diff needs two results files or report folders: claimcheck diff OLD NEW")
@@ -35,7 +36,7 @@ Exit status: 0 if nothing regressed, 1 on a regression, 2 if there is nothing to
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprint(cmd.OutOrStdout(), differences)
+			err = output.print(cmd.OutOrStdout(), differences.Account())
 			switch {
 			case differences.Count(diff.Regression) > 0:
 				return exitStatus(results.Fails.ExitCode())
@@ -45,6 +46,7 @@ Exit status: 0 if nothing regressed, 1 on a regression, 2 if there is nothing to
 			return err
 		},
 	}
+	output = addOutputFlag(cmd)
 	cmd.Flags().StringVar(&old.Version, "from", "", "the Kubernetes version to take from OLD, such as 1.25")
 	cmd.Flags().StringVar(&updated.Version, "to", "", "the Kubernetes version to take from NEW, such as 1.29")
 	return cmd

@@ -2,27 +2,32 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/claimcheck/claimcheck/internal/results"
 )
 
 // Kind is what a difference means to someone who is about to upgrade.
-type Kind int
+type Kind string
 
-// The kinds, in the order in which they are printed.
+// The kinds.
 const (
-	Regression Kind = iota
-	Fix
-	BehaviourChange
+	Regression      Kind = "regression"
+	Fix             Kind = "fix"
+	BehaviourChange Kind = "behaviour-change"
 	// CoverageChange is a change in what was tested that loses no pass.
-	CoverageChange
+	CoverageChange Kind = "coverage-change"
 	// StillFailing is no difference, but "no regressions" would mislead without it.
-	StillFailing
-	unchanged
+	StillFailing Kind = "still-failing"
+	unchanged    Kind = ""
 )
+
+// kinds is the order in which they are printed.
+var kinds = []Kind{Regression, BehaviourChange, Fix, CoverageChange, StillFailing}
 
 // Diff has a comparison for each version.
 type Diff []Comparison
@@ -59,6 +64,9 @@ func Compare(old, updated Side) (Diff, error) {
 	}
 	overlap := false
 	for i := range d {
+		if err := d[i].checkBothRan(); err != nil {
+			return nil, err
+		}
 		overlap = d[i].findDifferences() || overlap
 	}
 	if !overlap && d.Count(Regression) == 0 {
@@ -66,6 +74,28 @@ func Compare(old, updated Side) (Diff, error) {
 			"choose versions that ran, and runs whose filters overlap", old.Path, updated.Path)
 	}
 	return d, nil
+}
+
+// checkBothRan refuses to compare one version with another of which nothing was seen. A version that has lost its own results is a regression.
+func (c Comparison) checkBothRan() error {
+	if c.Old == nil || c.New == nil || c.Old.Minor() == c.New.Minor() {
+		return nil
+	}
+	for _, run := range []*results.Run{c.Old, c.New} {
+		if why := whyNotRun(run); why != "" {
+			return fmt.Errorf("nothing to compare: Kubernetes %s was not run (%s); choose versions that ran with --from and --to", results.Brief(run.Kubernetes), why)
+		}
+	}
+	return nil
+}
+
+// whyNotRun is empty if the run says anything of its version.
+func whyNotRun(run *results.Run) string {
+	counts := results.Count(*run)
+	if counts.Executed() > 0 || counts[results.NotApplicable] > 0 && counts[results.NotRun] == 0 {
+		return ""
+	}
+	return results.Brief(cmp.Or(run.Unavailable, strings.Join(run.Errors, "\n"), results.NothingExecutedMessage))
 }
 
 // Gaps say why the compared runs have no verdict, or only part of one. A regression could hide in each.
@@ -110,7 +140,7 @@ func (c *Comparison) findDifferences() (overlap bool) {
 	for _, id := range slices.Sorted(maps.Keys(all)) {
 		d := Difference{ID: id, Old: lookUp(before, id), New: lookUp(after, id)}
 		was, is := d.Old.Outcome, d.New.Outcome
-		overlap = overlap || describesVersion(was) && describesVersion(is) && (was.Executed() || is.Executed())
+		overlap = overlap || was.DescribesVersion() && is.DescribesVersion() && (was.Executed() || is.Executed())
 		if d.Kind = classify(d.Old, d.New, sameMinor); d.Kind != unchanged {
 			c.Differences = append(c.Differences, d)
 		}
@@ -123,7 +153,7 @@ func classify(old, updated results.Spec, sameMinor bool) Kind {
 	switch {
 	case failing(was) && failing(is):
 		return StillFailing
-	case was == is && was.Executed() && old.Observed != updated.Observed:
+	case was == is && was.Executed() && (old.Observed != updated.Observed || old.Mark() != updated.Mark()):
 		return BehaviourChange
 	case was == is:
 		return unchanged
@@ -133,7 +163,7 @@ func classify(old, updated results.Spec, sameMinor bool) Kind {
 		return Regression
 	case was.Executed() && is == results.Passed:
 		return Fix
-	case describesVersion(was) && describesVersion(is):
+	case was.DescribesVersion() && is.DescribesVersion():
 		return BehaviourChange
 	default:
 		return CoverageChange
@@ -141,11 +171,6 @@ func classify(old, updated results.Spec, sameMinor bool) Kind {
 }
 
 func failing(o results.Outcome) bool { return o == results.Failed || o == results.Accepted }
-
-// describesVersion reports whether the outcome says something of Kubernetes, and not only of the run.
-func describesVersion(o results.Outcome) bool {
-	return o.Executed() || o == results.NotApplicable
-}
 
 func specsByID(run *results.Run) map[string]results.Spec {
 	specs := map[string]results.Spec{}

@@ -1,160 +1,79 @@
 package diff
 
 import (
-	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/claimcheck/claimcheck/internal/results"
 )
 
-var headings = [...]string{
-	Regression:      "Regressions",
-	Fix:             "Fixes",
-	BehaviourChange: "Changes of behaviour",
-	CoverageChange:  "Changes in what was tested",
-	StillFailing:    "Still failing",
+var kindWords = map[Kind]string{
+	Regression: "regression", Fix: "fix", BehaviourChange: "change of behaviour", CoverageChange: "change in what was tested", StillFailing: "no change",
 }
 
-// String is the diff in plain words, safe to print on a terminal.
-func (d Diff) String() string {
-	var p printer
-	for _, c := range d {
-		p.comparison(c)
-		p.WriteString("\n")
+// String is the account in plain words, safe to print on a terminal.
+func (a Account) String() string {
+	var b strings.Builder
+	// line is the only way out for text from the results.
+	line := func(depth int, label, text string) {
+		if text != "" {
+			b.WriteString(strings.Repeat("  ", depth) + label + results.Printable(text) + "\n")
+		}
 	}
-	fixes := fmt.Sprintf("%d fixes", d.Count(Fix))
-	if d.Count(Fix) == 1 {
-		fixes = "1 fix"
+	for _, c := range a.Comparisons {
+		line(0, "", c.title())
+		for _, text := range c.opening() {
+			line(1, "", text)
+		}
+		for i, change := range c.Changes {
+			b.WriteString("\n")
+			line(1, "", c.headingAt(i))
+			line(2, "", change.Title+" ("+kindWords[change.Kind]+")")
+			line(3, "", change.Meaning)
+			line(3, "To do: ", change.Action)
+			for _, w := range change.Specs {
+				line(3, "- ", w.ID+": "+w.headline())
+				if w.Old.Observed != w.New.Observed {
+					line(5, "before: ", w.Old.Observed)
+					line(5, "after: ", w.New.Observed)
+				}
+				line(5, "reason: ", results.Brief(w.New.Reason))
+			}
+		}
+		b.WriteString("\n")
 	}
-	tally := fmt.Sprintf("%s, %s, %s of behaviour",
-		results.Plural(d.Count(Regression), "regression"), fixes, results.Plural(d.Count(BehaviourChange), "change"))
-	if n := d.Count(StillFailing); n > 0 {
-		tally += fmt.Sprintf(", %d still failing", n)
+	line(0, "", a.conclusion())
+	for _, gap := range a.Gaps {
+		line(1, "", gap)
 	}
-	gaps := d.Gaps()
-	if len(gaps) > 0 {
-		tally = "No verdict on the whole. In what could be compared: " + tally
-	}
-	p.line(0, tally)
-	for _, gap := range gaps {
-		p.line(1, gap)
-	}
-	return p.String()
+	return b.String()
 }
 
-type printer struct{ strings.Builder }
-
-// line is the only way out for text from the results.
-func (p *printer) line(depth int, text string) {
-	p.WriteString(strings.Repeat("  ", depth) + results.Printable(text) + "\n")
-}
-
-func (p *printer) comparison(c Comparison) {
-	lost := results.Plural(len(c.ofKind(Regression)), "regression")
-	switch {
-	case c.New == nil:
-		p.line(0, "Kubernetes "+c.Old.Kubernetes)
-		p.line(1, fmt.Sprintf("The new results lack this version, which had %s: %s.", results.Count(*c.Old), lost))
-		return
-	case c.Old == nil:
-		p.line(0, "Kubernetes "+c.New.Kubernetes)
-		p.line(1, fmt.Sprintf("Only the new results have this version: %s.", results.Count(*c.New)))
-		p.section(c, Regression)
-		return
-	case c.Old.Kubernetes == c.New.Kubernetes:
-		p.line(0, "Kubernetes "+c.New.Kubernetes)
-	default:
-		p.line(0, fmt.Sprintf("Kubernetes %s to %s", c.Old.Kubernetes, c.New.Kubernetes))
-	}
-
-	if why := whyNotRun(c.New); why != "" {
-		p.line(1, fmt.Sprintf("Not run in the new results (%s): %s.", why, lost))
-		return
-	}
-	if why := whyNotRun(c.Old); why != "" {
-		p.line(1, fmt.Sprintf("Not run in the old results (%s). Now: %s.", why, results.Count(*c.New)))
-		p.section(c, Regression)
-		return
-	}
-	p.setting("driver", c.Old.Driver, c.New.Driver)
-	p.setting("seeded fault", c.Old.Fault, c.New.Fault)
-	if len(c.Differences) == 0 {
-		p.line(1, "No differences.")
-	}
-	for kind := range headings {
-		p.section(c, Kind(kind))
-	}
-}
-
-func whyNotRun(run *results.Run) string {
-	if results.Count(*run).Executed() > 0 {
+// headingAt is empty unless that change is the first under its heading.
+func (c Chapter) headingAt(i int) string {
+	if i > 0 && c.Changes[i-1].urgency() == c.Changes[i].urgency() {
 		return ""
 	}
-	return results.Brief(cmp.Or(run.Unavailable, strings.Join(run.Errors, "\n")))
+	return headings[c.Changes[i].urgency()]
 }
 
-func (p *printer) setting(name, was, is string) {
-	if was != is {
-		p.line(1, fmt.Sprintf("The %s was %s, and is now %s.", name, cmp.Or(was, "none"), cmp.Or(is, "none")))
-	}
-}
-
-func (p *printer) section(c Comparison, kind Kind) {
-	differences := c.ofKind(kind)
-	if len(differences) > 0 {
-		p.line(1, headings[kind])
-	}
-	for _, d := range differences {
-		p.line(2, d.ID+": "+d.headline())
-		if d.Old.Observed != d.New.Observed {
-			p.detail("before", d.Old.Observed)
-			p.detail("after", d.New.Observed)
-		}
-		p.detail("reason", results.Brief(d.New.Reason))
-	}
-}
-
-func (p *printer) detail(name, text string) {
-	if text != "" {
-		p.line(3, name+": "+text)
-	}
-}
-
-func (d Difference) headline() string {
-	was, is := d.Old.Outcome, d.New.Outcome
+func (w Witness) headline() string {
+	was, is := w.Old.mark(), w.New.mark()
 	switch {
-	case d.Kind == StillFailing:
+	case failing(w.Old.Outcome) && failing(w.New.Outcome):
 		return "failed, and still fails"
-	case was != is:
-		return past(was) + ", and " + present(is)
+	case was == is:
+		return "was " + spelled(was) + " and still is, but something else was seen"
+	case w.Old.Outcome == results.Passed && w.New.Outcome == results.Failed && was != results.Mark(results.Absent):
+		return "passed, and now fails"
 	}
-	if sentence, ok := describeChange(d.Old.Observed, d.New.Observed); ok {
-		return sentence
+	past, present := "was "+spelled(was), "is now "+spelled(is)
+	if w.Old.Outcome == results.Failed {
+		past = "failed"
 	}
-	return "the behaviour has changed"
+	if w.New.Outcome == results.Failed {
+		present = "now fails"
+	}
+	return past + ", and " + present
 }
 
-func past(o results.Outcome) string {
-	switch o {
-	case results.Passed, results.Failed:
-		return string(o)
-	case results.KnownIssue:
-		return "was a known issue"
-	default:
-		return "was " + strings.ReplaceAll(string(o), "-", " ")
-	}
-}
-
-func present(o results.Outcome) string {
-	switch o {
-	case results.Passed:
-		return "now passes"
-	case results.Failed:
-		return "now fails"
-	case results.KnownIssue:
-		return "is now a known issue"
-	default:
-		return "is now " + strings.ReplaceAll(string(o), "-", " ")
-	}
-}
+func spelled(mark results.Mark) string { return strings.TrimSpace(mark.Symbol() + " " + mark.Words()) }
