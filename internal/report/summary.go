@@ -114,11 +114,11 @@ func untestedLines(m *matrix) []string {
 func featureLines(m *matrix) []string {
 	var lines []string
 	for _, f := range m.Features() {
-		expected := markdown.Brief(expectation(f.Feature))
+		expected := markdown.Text(expectation(f.Feature))
 		if link := address(f.Issue); link != "" {
 			expected = "[" + expected + "](" + link + ")"
 		}
-		lines = append(lines, markdown.Row(markdown.Brief(f.Title), expected, markdown.Brief(f.Sighting())))
+		lines = append(lines, markdown.Row(markdown.Brief(f.Title), expected, markdown.Text(f.Sighting())))
 	}
 	return lines
 }
