@@ -29,6 +29,7 @@ func Command() *cobra.Command {
 
 	controller := subcommand("controller", "Serve the CSI controller, attach volumes and answer inspection", daemon.Controller)
 	controller.Flags().StringVar(&options.InspectAddress, "inspect-address", ":9810", "where to answer inspection")
+	controller.Flags().StringArrayVar(&options.AttachAddresses, "csi-address", nil, "where the attacher calls the driver, once for each of its names; by default the socket itself")
 	node := subcommand("node", "Serve the CSI node plugin", daemon.Node)
 	node.Flags().StringVar(&options.Node, "node", "", "this node's name")
 	release := subcommand("release", "Give back this node's mounts and devices before it is destroyed", daemon.Release)

@@ -10,6 +10,7 @@ import (
 	_ "github.com/claimcheck/claimcheck/suites/attach"
 	_ "github.com/claimcheck/claimcheck/suites/binding"
 	_ "github.com/claimcheck/claimcheck/suites/block"
+	_ "github.com/claimcheck/claimcheck/suites/calls"
 	_ "github.com/claimcheck/claimcheck/suites/class"
 	_ "github.com/claimcheck/claimcheck/suites/cloud"
 	_ "github.com/claimcheck/claimcheck/suites/driver"

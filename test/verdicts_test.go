@@ -91,6 +91,11 @@ func (c cluster) asVendors(t *testing.T, release string) cluster {
 func testAttachInNameOnly(t *testing.T, c cluster) {
 	const id = "binding/misbound"
 	trivial := c.behind(t, func(w http.ResponseWriter, r *http.Request, proxy http.Handler) {
+		// Through the tap, the driver would say that it attaches.
+		if strings.HasSuffix(r.URL.Path, "/secrets/claimcheck-tap") {
+			http.NotFound(w, r)
+			return
+		}
 		if !strings.HasSuffix(r.URL.Path, "/volumeattachments") {
 			proxy.ServeHTTP(w, r)
 			return

@@ -33,6 +33,9 @@ spec:
       labels:
         app.kubernetes.io/name: claimcheck-controller
         app.kubernetes.io/part-of: claimcheck-driver
+      annotations:
+        # The attacher is in the driver's own container.
+        claimcheck.io/tap-containers: driver
     spec:
       serviceAccountName: claimcheck-controller
       {{- with .ControllerNode}}
@@ -48,6 +51,10 @@ spec:
           command: [/usr/local/bin/claimcheck, agent, driver, controller]
           args:
             - --socket=/csi/csi.sock
+            - --csi-address=/csi/csi.sock
+            {{- range .Aliases}}
+            - --csi-address=/csi/{{.Name}}.sock
+            {{- end}}
             - "--inspect-address=:9810"
             {{- range .Flags}}
             - {{printf "%q" .}}

@@ -21,6 +21,8 @@ type Capability struct {
 	Unclaimed string
 	// Upstream is the key of a test-driver file that claims it. There, leaving it out denies it.
 	Upstream string
+	// Advertised are CSI capabilities, of which a driver that can be asked has to give one.
+	Advertised []string
 	// Detect decides unless the driver config has.
 	Detect func(Facts) Finding
 	// Unless names what is missing to use it, even if it was claimed.

@@ -29,6 +29,9 @@ type Facts struct {
 	// CSIDriver is nil if the driver has no such object.
 	CSIDriver *storagev1.CSIDriver
 	Pods      []corev1.Pod
+	// Answers are nil unless the tap is on the driver. NoTap then says what that needs.
+	Answers Answers
+	NoTap   string
 	// ReferenceProvisioner says that the class is the reference driver's, and PlainClass that it sets nothing which specs would vary.
 	ReferenceProvisioner, PlainClass                              bool
 	SnapshotClass, GroupClass, AttributesClass, ClassExpandSecret bool
@@ -44,7 +47,7 @@ type Facts struct {
 // Find decides one capability. The user's word wins over what the cluster says.
 func (f Facts) Find(need Need) Finding {
 	row := Row(need)
-	found := row.Detect(f)
+	found := f.Answers.settle(row, row.Detect(f))
 	if claimed, stated := f.Claims[need]; stated {
 		found = Finding{Has: claimed, Basis: Stated}
 	}

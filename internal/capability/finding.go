@@ -19,6 +19,8 @@ const (
 	Assumed
 	// Untried is no more than possible. A spec that needs it finds out.
 	Untried
+	// Answered is the driver's own word, through the tap.
+	Answered
 )
 
 // Finding says whether a target has a capability.
@@ -37,6 +39,8 @@ func (f Finding) String() string {
 	switch {
 	case f.Basis == Stated:
 		return fmt.Sprintf("%t (stated in the driver config)", f.Has)
+	case f.Basis == Answered:
+		return fmt.Sprintf("%t (the driver's own answer)", f.Has)
 	case f.Basis == Untried && f.Has:
 		return "to be tried"
 	}

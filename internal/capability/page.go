@@ -30,7 +30,7 @@ What is left out is detected, or tried. If the driver declines what was only tri
 	pagePermissions = `
 ## Permissions
 
-These take more than every run does. The role of ~claimcheck rbac~ has all but that of ~nodeAccess~.
+These take more than every run does. The role of ~claimcheck rbac~ has all but those of ~nodeAccess~ and ~tap~.
 
 | Key | The user has to be able to |
 |---|---|
@@ -44,7 +44,7 @@ func Page() string {
 		if c.Unclaimed == "" {
 			detected += fmt.Sprintf("| ~%s~ | %s |\n", c.Key, c.Means)
 		} else {
-			claimed += fmt.Sprintf("| ~%s~ | %s | %s | %s |\n", c.Key, c.Means, c.Unclaimed, strings.TrimPrefix("~"+c.Upstream+"~", "~~"))
+			claimed += fmt.Sprintf("| ~%s~ | %s | %s | %s |\n", c.Key, c.Means, c.Unclaimed+c.orAdvertised(), strings.TrimPrefix("~"+c.Upstream+"~", "~~"))
 		}
 		if len(c.Permissions) > 0 {
 			permitted += fmt.Sprintf("| ~%s~ | %s |\n", c.Key, c.permissionWords())

@@ -56,6 +56,8 @@ const (
 	GrowthInThisVersion  = "growthInThisVersion"
 	Inspection           = "inspection"
 	Calls                = "calls"
+	Tap                  = "tap"
+	Staging              = "staging"
 	Backend              = "backend"
 	VolumeList           = "listVolumes"
 	NodeAccess           = "nodeAccess"
@@ -84,14 +86,16 @@ func init() {
 			Remedy: "a CSI driver; give a --storage-class that has one"},
 
 		{Key: Attach, Means: "The driver attaches volumes to a node, with ControllerPublishVolume.",
-			Unclaimed: "From the CSIDriver, and from whether attachments get a finalizer",
+			Advertised: []string{"controller PUBLISH_UNPUBLISH_VOLUME"},
+			Unclaimed:  "From the CSIDriver, and from whether attachments get a finalizer",
 			Detect: func(f Facts) Finding {
 				return f.assume(f.CSI && (f.CSIDriver == nil || *cmp.Or(f.CSIDriver.Spec.AttachRequired, new(true))), "the CSIDriver")
 			},
 			Remedy: "a driver that attaches volumes; if this one does, set capabilities.attach" + inConfig},
 
 		{Key: Expansion, Means: "Volumes grow while a pod uses them.",
-			Unclaimed: "From the class, or else true if the driver runs a resizer",
+			Advertised: []string{"controller EXPAND_VOLUME", "node EXPAND_VOLUME"},
+			Unclaimed:  "From the class, or else true if the driver runs a resizer",
 			Detect: func(f Facts) Finding {
 				implied := f.Claims[NodeExpansion]
 				if allowed := f.Class.AllowVolumeExpansion; allowed != nil {
@@ -103,13 +107,17 @@ func init() {
 			Remedy: "online expansion; set allowVolumeExpansion in the class, or capabilities.expansion" + inConfig},
 
 		{Key: OfflineExpansion, Means: "Volumes grow while no pod uses them.",
-			Unclaimed: "As `expansion`",
-			Detect:    func(f Facts) Finding { return Finding{Has: f.has(Expansion), From: "expansion"} },
-			Unless:    roomToGrow, Declined: notNow, TriedBy: "expansion/offline",
+			Advertised: []string{"controller EXPAND_VOLUME", "node EXPAND_VOLUME"},
+			Unclaimed:  "As `expansion`",
+			Detect: func(f Facts) Finding {
+				return Finding{Has: f.has(Expansion) || f.Answers.growOnlyOffline() && Row(Expansion).Detect(f).Has, From: "expansion"}
+			},
+			Unless: roomToGrow, Declined: notNow, TriedBy: "expansion/offline",
 			Remedy: "volumes that grow while unused, and room for that; see capabilities.offlineExpansion and sizes" + inConfig},
 
 		{Key: NodeExpansion, Means: "Growth ends with a call to NodeExpandVolume.",
-			Unclaimed: "True if there is a node-expand secret, and otherwise tried",
+			Advertised: []string{"node EXPAND_VOLUME"},
+			Unclaimed:  "True if there is a node-expand secret, and otherwise tried",
 			Detect: func(f Facts) Finding {
 				if f.needsExpandSecret() {
 					return Finding{Has: true, From: "the node-expand secret"}
@@ -139,11 +147,13 @@ func init() {
 			Remedy: "raw block volumes; if the driver has them, set capabilities.block" + inConfig},
 
 		{Key: Clones, Means: "Claims can be cloned from another claim.",
-			Unclaimed: "Tried", Upstream: "pvcDataSource", Detect: triedIfCSI, Declined: notOffered, TriedBy: "driver/clone",
+			Advertised: []string{"controller CLONE_VOLUME"},
+			Unclaimed:  "Tried", Upstream: "pvcDataSource", Detect: triedIfCSI, Declined: notOffered, TriedBy: "driver/clone",
 			Remedy: "cloning; if the driver has it, set capabilities.clones" + inConfig},
 
 		{Key: Snapshots, Means: "Snapshots can be taken and restored.",
-			Unclaimed: "True if the driver has a snapshot class, or runs a snapshotter", Upstream: "snapshotDataSource",
+			Advertised: []string{"controller CREATE_DELETE_SNAPSHOT"},
+			Unclaimed:  "True if the driver has a snapshot class, or runs a snapshotter", Upstream: "snapshotDataSource",
 			Detect: func(f Facts) Finding {
 				return f.assume(f.has(ReferenceDriver) || f.SnapshotClass || f.SnapshotAPI && f.runs("csi-snapshotter"), "the snapshot classes, and whether its pods run a snapshotter")
 			},
@@ -158,7 +168,8 @@ func init() {
 
 		// Topology is left out for a varied class of the reference driver, which places a volume only if the specs can tell it to.
 		{Key: Topology, Means: "Volumes are made where they are asked for.",
-			Unclaimed: "True if two nodes differ in the driver's topology keys", Upstream: "topology",
+			Advertised: []string{"plugin VOLUME_ACCESSIBILITY_CONSTRAINTS"},
+			Unclaimed:  "True if two nodes differ in the driver's topology keys", Upstream: "topology",
 			Detect: func(f Facts) Finding {
 				return f.assume(f.NodesApart && (!f.ReferenceProvisioner || f.has(ReferenceDriver)), "the CSINodes")
 			},
@@ -168,7 +179,8 @@ func init() {
 			Remedy: "two nodes that differ in the driver's topology keys; add one, and see capabilities.topology" + inConfig},
 
 		{Key: VolumeStats, Means: "The driver answers NodeGetVolumeStats.",
-			Unclaimed: "Tried", Detect: triedIfCSI, TriedBy: "metrics/kubelet-volume-stats",
+			Advertised: []string{"node GET_VOLUME_STATS"},
+			Unclaimed:  "Tried", Detect: triedIfCSI, TriedBy: "metrics/kubelet-volume-stats",
 			Remedy: "a driver that reports volume statistics; if this one does, set capabilities.volumeStats" + inConfig},
 
 		{Key: FSGroup, Means: "A pod's fsGroup lets it write to a new volume.",
@@ -203,7 +215,8 @@ func init() {
 			Detect: func(f Facts) Finding { return statedIf(f.MountOptions, triedIfCSI(f)) },
 			Remedy: "a driver that takes mount options; name some under mountOptions" + inConfig},
 		{Key: MountGroup, Means: "The driver gives a volume the pod's fsGroup itself, so the kubelet does not.",
-			Unclaimed: "False", Upstream: "volumeMountGroup", Detect: func(Facts) Finding { return Finding{From: "the kind of driver"} },
+			Advertised: []string{"node VOLUME_MOUNT_GROUP"},
+			Unclaimed:  "False", Upstream: "volumeMountGroup", Detect: func(f Facts) Finding { return Finding{Has: f.Answers != nil, From: "the kind of driver"} },
 			Remedy: "a driver with VOLUME_MOUNT_GROUP; see capabilities.mountGroup" + inConfig},
 		{Key: SharedHandles, Means: "Two volume objects can stand for the same storage on one node.",
 			Unclaimed: "Tried", Upstream: "multiplePVsSameID", Detect: triedIfCSI, Declined: regexp.MustCompile(`code = (FailedPrecondition|AlreadyExists)`),
@@ -223,7 +236,8 @@ func init() {
 			Unclaimed: "As `snapshots`", Detect: func(f Facts) Finding { return f.assume(f.has(Snapshots), "snapshots") },
 			Remedy: "snapshots that outlive their source; see capabilities.independentSnapshots" + inConfig},
 		{Key: GroupSnapshots, Means: "Several volumes can be snapshotted at one moment.",
-			Unclaimed: "True if the driver has a VolumeGroupSnapshotClass", Upstream: "groupSnapshot",
+			Advertised: []string{"plugin GROUP_CONTROLLER_SERVICE"},
+			Unclaimed:  "True if the driver has a VolumeGroupSnapshotClass", Upstream: "groupSnapshot",
 			Detect: func(f Facts) Finding {
 				return f.assume(f.has(ReferenceDriver) || f.GroupClass, "the group snapshot classes")
 			},
@@ -234,7 +248,8 @@ func init() {
 				grant("group"+snapshotGroup, "volumegroupsnapshotcontents", "list")},
 			Remedy: "group snapshots; if the driver takes them, give it a VolumeGroupSnapshotClass, or set capabilities.groupSnapshots" + inConfig},
 		{Key: Modification, Means: "A VolumeAttributesClass changes a volume.",
-			Unclaimed: "True if the driver has a VolumeAttributesClass",
+			Advertised: []string{"controller MODIFY_VOLUME"},
+			Unclaimed:  "True if the driver has a VolumeAttributesClass",
 			Detect: func(f Facts) Finding {
 				return Finding{Has: f.has(ReferenceDriver) || f.AttributesClass, From: "the attributes classes"}
 			},
@@ -244,7 +259,8 @@ func init() {
 			Permissions: []Permission{grant("storage.k8s.io", "volumeattributesclasses", "get list create delete")},
 			Remedy:      "a driver that modifies volumes; if this one does, give it a VolumeAttributesClass"},
 		{Key: Capacity, Means: "The driver publishes its capacity for the scheduler.",
-			Unclaimed: "From the CSIDriver", Upstream: "capacity",
+			Advertised: []string{"controller GET_CAPACITY"},
+			Unclaimed:  "From the CSIDriver", Upstream: "capacity",
 			Detect: func(f Facts) Finding {
 				return Finding{Has: f.CSIDriver != nil && *cmp.Or(f.CSIDriver.Spec.StorageCapacity, new(false)), From: "the CSIDriver"}
 			},
@@ -290,8 +306,19 @@ func init() {
 			Remedy: "the reference driver's record of calls and bytes; for a driver that serves it, set capabilities.inspection" + inConfig},
 
 		{Key: Calls, Means: "Specs can read the CSI calls that the driver has received.",
-			Detect: with(Inspection),
-			Remedy: "a record of the driver's calls, as the reference driver keeps; for a driver that serves it, set capabilities.inspection" + inConfig},
+			Detect: always,
+			Unless: func(f Facts) string { return unless(f.has(Inspection), f.NoTap) }},
+
+		{Key: Tap, Means: "The [tap](tap.md) is on the driver, so specs can disturb its calls, and make their own.",
+			Detect: always, Unless: func(f Facts) string { return f.NoTap },
+			Permissions: []Permission{everything}},
+
+		{Key: Delays, Means: "Specs can hold back the answer to a CSI call.",
+			Detect: always, Unless: func(f Facts) string { return f.NoTap }},
+
+		{Key: Staging, Means: "The driver stages a volume on a node, with NodeStageVolume.",
+			Advertised: []string{"node STAGE_UNSTAGE_VOLUME"}, Detect: with(CSI),
+			Remedy: "a driver that stages volumes"},
 
 		{Key: Backend, Means: "Specs can see a volume's state and bytes in the backend.",
 			Detect: with(Inspection),
@@ -324,10 +351,6 @@ func init() {
 		{Key: BackendCheck, Means: "A class parameter makes the driver ask its backend, with the node-expand secret, before it grows a volume.",
 			Detect: with(ReferenceDriver),
 			Remedy: "a class that can be told to check sizes with its backend, as the reference driver's" + withReference},
-
-		{Key: Delays, Means: "Specs can hold back the answer to a CSI call.",
-			Detect: with(ReferenceDriver),
-			Remedy: "to delay a call, as the reference driver can" + withReference},
 
 		// What the cluster has, and what its user allows.
 

@@ -6,6 +6,7 @@ import (
 	"github.com/claimcheck/claimcheck/driver"
 	"github.com/claimcheck/claimcheck/internal/agent/nfs"
 	"github.com/claimcheck/claimcheck/internal/agent/standin"
+	"github.com/claimcheck/claimcheck/internal/agent/tapd"
 	"github.com/claimcheck/claimcheck/internal/provider/kind"
 	"github.com/claimcheck/claimcheck/internal/provider/kind/cluster"
 	"github.com/claimcheck/claimcheck/internal/provider/vm"
@@ -16,7 +17,7 @@ import (
 // newHiddenCommands are the ways in which claimcheck runs itself: as a child, in a VM, on a node and in a pod. They are no interface.
 func newHiddenCommands() []*cobra.Command {
 	agent := &cobra.Command{Use: "agent", Hidden: true, RunE: needSubcommand}
-	agent.AddCommand(driver.Command(), nfs.Command(), standin.Command(),
+	agent.AddCommand(driver.Command(), nfs.Command(), standin.Command(), tapd.Command(),
 		&cobra.Command{Use: cluster.LoopNodesCommand, Args: flagsOnly, RunE: func(*cobra.Command, []string) error { return cluster.MakeLoopNodes() }})
 	return []*cobra.Command{
 		agent, standin.RecorderCommand(),

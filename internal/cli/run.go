@@ -66,7 +66,7 @@ func useNew(ctx context.Context, cmd *cobra.Command, job *run.Job, flags oneNode
 
 func useExisting(ctx context.Context, cmd *cobra.Command, job *run.Job) error {
 	if err := refuseFlags(cmd, "is for a new cluster, and --kubeconfig names one that exists; drop one of the two",
-		"kubernetes", "node-image", "install", "values", "set", "load-image", "open-network", "keep", "fault", "filesystem", "vm"); err != nil {
+		"kubernetes", "node-image", "install", "values", "set", "load-image", "open-network", "no-tap", "keep", "fault", "filesystem", "vm"); err != nil {
 		return err
 	}
 	found, err := target.Discover(ctx, job.ForTarget)

@@ -13,7 +13,7 @@ var (
 	// Selection chooses specs.
 	Selection = []string{"label-filter", "spec", "skip"}
 	// NewCluster is for every command that boots one.
-	NewCluster = []string{"images", "install", "values", "set", "load-image", "fault", "filesystem", "open-network",
+	NewCluster = []string{"images", "install", "values", "set", "load-image", "fault", "filesystem", "open-network", "no-tap",
 		"timeout-scale", "stock-timing", "image-registry"}
 )
 
@@ -49,6 +49,7 @@ func (s *Settings) flags() *pflag.FlagSet {
 	f.Var(oneOf(&s.Fault, faultNames()...), "fault", "install the reference driver with the deliberate defect of this `name`, such as expand-noop")
 	f.Var(oneOf(&s.Filesystem, Filesystems...), "filesystem", "the `type` of the reference driver's volumes: xfs (default) or ext4")
 	toggle(&s.OpenNetwork, "open-network", "let the cluster reach the outside, for a driver whose backend is there")
+	toggle(&s.NoTap, "no-tap", "leave out the proxy that records and disturbs the driver's CSI calls")
 	toggle(&s.Keep, "keep", "leave the clusters running")
 	f.Var(oneOf(&s.VM, CgroupV1, CgroupV2, NoVM), "vm", "run in a virtual machine of this `kind`: cgroup-v1, cgroup-v2 or none; without this flag, only versions that this host cannot boot use one")
 	toggle(&s.Emulate, "vm-emulate", "emulate a VM, on a host whose KVM does not work")

@@ -53,6 +53,8 @@ type ForCluster struct {
 	// Keep leaves the clusters running, and OpenNetwork leaves out their seal.
 	Keep, OpenNetwork bool
 	VM                Machine
+	// NoTap leaves out the proxy on the driver's sockets.
+	NoTap bool
 	// Emulate keeps a VM from using KVM.
 	Emulate bool
 }

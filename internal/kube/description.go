@@ -33,6 +33,8 @@ type Description struct {
 	CustomNode bool `json:"customNode,omitempty"`
 	// StockTimers says that no timer was shortened.
 	StockTimers bool `json:"stockTimers,omitempty"`
+	// Tap says that each node runs the tap.
+	Tap bool `json:"tap,omitempty"`
 }
 
 // SetDescription stores the description in the cluster.

@@ -57,6 +57,7 @@ func (c column) record(id string, result worker.Result, attempts int) {
 		latest.Attempts, latest.Evidence, latest.Rerun = attempts, evidence, redact.Text(shellescape.QuoteCommand(rerun))
 		latest.UsedDriver, latest.Declined, latest.Cause, latest.NoLongerFails = result.UsedDriver, string(result.Declined), result.Cause, false
 		latest.Behaviour, latest.StartedAt, latest.Events, latest.Facts, latest.Timings = result.Behaviour, result.StartedAt, result.Events, result.Facts, result.Timings
+		latest.Calls = result.Calls
 		*s = accept(unaccepted(*s).After(latest, c.job.Repeat), acceptance)
 	})
 }

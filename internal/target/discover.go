@@ -57,6 +57,7 @@ func Discover(ctx context.Context, settings config.ForTarget) (Target, error) {
 		return Target{}, err
 	}
 	s.inReach = s.description != nil && len(s.all) > 0 && s.all[0].InReach(ctx)
+	s.tap = s.surveyTap(ctx, client)
 	t, err := infer(settings, s)
 	if err != nil {
 		return t, err

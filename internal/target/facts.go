@@ -16,6 +16,7 @@ import (
 func (t *Target) facts(s survey) capability.Facts {
 	name, given := t.Class.Provisioner, t.Config
 	nodes, topologyKeys := s.registration(name)
+	_, noTap := s.tapOn(name)
 	return capability.Facts{
 		Claims: given.Capabilities.Stated(), Forbidden: s.forbidden,
 
@@ -23,6 +24,7 @@ func (t *Target) facts(s survey) capability.Facts {
 		SnapshotAPI: s.hasSnapshotAPI, GroupAPI: s.hasGroupAPI, PassesExpandSecret: t.Has(versions.NodeExpandSecret),
 
 		Class: t.Class, CSI: len(nodes) > 0, TopologyKeys: topologyKeys, CSIDriver: s.csiDriver(name), Pods: s.podsOf(name),
+		Answers: t.answers(), NoTap: noTap,
 		ReferenceProvisioner: name == driver.Name, PlainClass: isPlain(t.Class),
 		SnapshotClass: s.snapshotClass(given.SnapshotClass, name) != nil, ClassExpandSecret: t.classExpandSecret().Name != "",
 		GroupClass: t.groupClass(s) != nil, AttributesClass: len(t.attributeSets(s)) > 0,

@@ -28,6 +28,7 @@ func infer(settings config.ForTarget, s survey) (t Target, err error) {
 	if err := t.inferCluster(s); err != nil {
 		return t, err
 	}
+	t.inferTap(s)
 	// Where volumes can go depends on some capabilities, and others depend on that.
 	t.Capabilities = t.facts(s).FindAll()
 	if err := errors.Join(t.inferDriver(s), t.inferSnapshotClass(s)); err != nil {

@@ -43,6 +43,7 @@ type survey struct {
 	// Only a run asks for these.
 	forbidden []capability.Need
 	inReach   bool
+	tap       tapSurvey
 }
 
 type snapshotClass struct {

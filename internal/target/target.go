@@ -15,6 +15,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/node"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/spec/catalog"
+	"github.com/claimcheck/claimcheck/internal/tap"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
@@ -41,6 +42,8 @@ type Target struct {
 	FSGroupPolicy storagev1.FSGroupPolicy
 	// Places has the values of the driver's topology keys, for each usable node that it is registered on.
 	Places map[string]Place
+	// Sockets are the driver's, if the tap is on all of them.
+	Sockets []tap.Socket
 	// VolumeLimit is the driver's limit on the Worker, or 0.
 	VolumeLimit int
 	// VolumeNodes limits where the driver's volumes are used. It is empty if any node will do.

@@ -15,6 +15,7 @@ import (
 
 	. "github.com/claimcheck/claimcheck/fixtures"
 	"github.com/claimcheck/claimcheck/internal/capability"
+	"github.com/claimcheck/claimcheck/internal/tap"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
@@ -32,18 +33,24 @@ func controllerSays(ctx SpecContext, handle string) func(context.Context) ([]str
 }
 
 var _ = Spec("attach/slow-detach", "A detach that takes 30 s completes without the controller timing out",
-	ChangedIn117.Needs(Attachment, capability.Delays, capability.Calls, capability.Backend).SeePull(84321).Slow(), func(ctx SpecContext, t *Target) {
-		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{}), resource.MustParse("1Gi"))
+	ChangedIn117.Needs(Attachment, capability.Delays).SeePull(84321).Slow(), func(ctx SpecContext, t *Target) {
+		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{}), t.Size(resource.MustParse("1Gi")))
 		pod := t.RunPod(ctx, claim)
 		volume := claim.Volume(ctx)
 		handle := inside.Handle(ctx, volume)
 
 		By("deleting the pod, with the driver slow to detach")
-		Expect(inside.Driver(ctx).Delay(ctx, handle, "ControllerUnpublishVolume", detachTime)).To(Succeed())
+		inside.Disturb(ctx, t, tap.Rule{Subjects: tap.Subjects{IDs: []string{handle}}, Methods: []string{"ControllerUnpublishVolume"}, Action: tap.Delay, Wait: detachTime})
 		pod.Delete(ctx)
 		Await(ctx, volume.Attachments).WithTimeout(detachTime + inside.Cluster(ctx).Scale.Of(2*time.Minute)).Should(BeEmpty())
-		Expect(Now(ctx, inside.Calls(volume, "ControllerUnpublishVolume"))).To(ContainElement(HaveField("Took", BeNumerically(">=", detachTime))))
-		Expect(Now(ctx, volume.Backend().Get).AttachedTo).To(BeEmpty())
+		detaches := Now(ctx, inside.Calls(volume, "ControllerUnpublishVolume"))
+		if len(detaches) > 1 && detaches[0].Took < detachTime && !t.Offers(capability.ReferenceDriver) {
+			t.Unsupported("needs an attacher that waits 30 s for its driver, and this one gave up; raise its --timeout")
+		}
+		Expect(detaches).To(ContainElement(HaveField("Took", BeNumerically(">=", detachTime))))
+		if t.Offers(capability.Backend) {
+			Expect(Now(ctx, volume.Backend().Get).AttachedTo).To(BeEmpty())
+		}
 
 		By("reading the controller manager's log")
 		said := controllerSays(ctx, handle)

@@ -10,6 +10,7 @@ import (
 
 	. "github.com/claimcheck/claimcheck/fixtures"
 	"github.com/claimcheck/claimcheck/internal/capability"
+	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
 var size = resource.MustParse("1Gi")
@@ -71,15 +72,26 @@ func (u inUse) misbind(ctx SpecContext) *Claim {
 }
 
 var _ = Spec("binding/stage-secret-and-options", "The stage secret and the mount options reach the driver, and the volume is attached",
-	Core.Needs(Attachment, capability.Calls, capability.Backend), func(ctx SpecContext, t *Target) {
-		secret := t.Secret(ctx)
-		u := startWith(ctx, t, ClassOptions{StageSecret: secret, MountOptions: []string{"discard"}})
+	Core.Needs(Attachment, capability.Calls, capability.Staging), func(ctx SpecContext, t *Target) {
+		// Any filesystem takes noatime, and not every one discard.
+		secret, option := t.StageSecret(ctx), "noatime"
+		reference := t.Offers(capability.ReferenceDriver)
+		if reference {
+			option = "discard"
+		}
+		u := startWith(ctx, t, ClassOptions{StageSecret: secret, MountOptions: []string{option}})
 
 		By("reading the driver's calls, the pod's mount and the attachment")
 		Expect(Now(ctx, u.volume.Backend().Calls)).To(PassSecretOnlyTo("NodeStageVolume", secret))
-		Expect(u.pod.Mount(ctx).Options).To(ContainElement("discard"))
+		Expect(Now(ctx, inside.Calls(u.volume, "NodeStageVolume"))).To(HaveEach(HaveField("MountFlags", ContainElement(option))))
+		// What another driver makes of an option is for volume/mount-options to judge.
+		if reference {
+			Expect(u.pod.Mount(ctx).Options).To(ContainElement(option))
+		}
 		Expect(Now(ctx, u.volume.Attachments)).To(BeAttachedTo(u.pod.Node))
-		Expect(Now(ctx, u.volume.Backend().Get).AttachedTo).To(ConsistOf(u.pod.Node))
+		if t.Offers(capability.Backend) {
+			Expect(Now(ctx, u.volume.Backend().Get).AttachedTo).To(ConsistOf(u.pod.Node))
+		}
 		t.Observe("the volume is attached, staged with its secret and mounted with its options")
 	})
 

@@ -63,7 +63,7 @@ var _ = Spec("block/privileged-device", "A privileged container gets its volumeD
 	})
 
 var _ = Spec("block/paths-per-pod", "A block volume is staged once, and published once for each pod",
-	ChangedIn117.Needs(BlockVolumes, capability.MultiPod, capability.Calls).SeePull(74026), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(BlockVolumes, capability.MultiPod, capability.Calls, capability.Staging).SeePull(74026), func(ctx SpecContext, t *Target) {
 		By("sharing a raw device between two pods on one node")
 		claim := blockClaim(ctx, t)
 		first := t.RunPod(ctx, claim)
@@ -89,14 +89,18 @@ var _ = Spec("block/paths-per-pod", "A block volume is staged once, and publishe
 	})
 
 var _ = Spec("block/cleanup-after-kubelet-restart", "A block volume whose pod was deleted while the kubelet was down is unpublished and unstaged",
-	ChangedIn117.Needs(BlockVolumes, capability.Calls, capability.Backend).Disruptive().SeePull(83451), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(BlockVolumes, capability.Calls, capability.Staging).Disruptive().SeePull(83451), func(ctx SpecContext, t *Target) {
 		By("using a raw device")
 		claim, node := blockClaim(ctx, t), inside.Worker(ctx)
 		pod := t.RunPodOn(ctx, node.Name, claim)
 		pod.WriteRandom(ctx)
 		volume := claim.Volume(ctx)
 		traces := []func(context.Context) ([]string, error){
-			node.DeviceEntries(volume.Name), node.Mounts(volume.Name), node.Loops(string(pod.UID)), node.Loops(inside.Handle(ctx, volume))}
+			node.DeviceEntries(volume.Name), node.Mounts(volume.Name), node.Loops(string(pod.UID))}
+		// Only of that driver is it known what its device is made of.
+		if t.Offers(capability.ReferenceDriver) {
+			traces = append(traces, node.Loops(inside.Handle(ctx, volume)))
+		}
 		for _, trace := range traces {
 			Expect(Now(ctx, trace)).NotTo(BeEmpty(), "a device in use should have links, mounts and loop devices")
 		}

@@ -16,6 +16,7 @@ import (
 	. "github.com/claimcheck/claimcheck/fixtures"
 	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/tap"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
@@ -60,32 +61,37 @@ var _ = Spec("driver/data-survives-restage", "Data survives a full unstage and a
 	})
 
 var _ = Spec("driver/retried-create", "A CreateVolume that timed out and was retried leaves one backend volume",
-	InTheField.Needs(capability.Delays, capability.Backend).Slow().
+	InTheField.Needs(capability.Delays).Slow().
 		RestsOn("CSI promises that CreateVolume and DeleteVolume are idempotent."),
 	func(ctx SpecContext, t *Target) {
 		By("provisioning, with the first answer held back past the provisioner's timeout")
 		// A claim that waits for its pod has a name before it has a call.
 		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{Change: func(class *storagev1.StorageClass) {
 			class.VolumeBindingMode = new(storagev1.VolumeBindingWaitForFirstConsumer)
-		}}), size)
-		name, backend := "pvc-"+string(claim.UID), inside.Driver(ctx)
-		Expect(backend.Delay(ctx, name, "CreateVolume", time.Minute)).To(Succeed())
+		}}), t.Size(size))
+		// Longer than a provisioner's usual timeout. One that is more patient is told that its time is up.
+		timeOut := tap.Rule{Subjects: inside.NameOf(claim), Methods: []string{"CreateVolume"}, Action: tap.LoseReply, Wait: 15 * time.Second}
+		inside.Disturb(ctx, t, timeOut)
 		pod := t.RunPod(ctx, claim)
 		Await(ctx, claim.Events).Should(HaveEvent("ProvisioningFailed", "DeadlineExceeded"))
 
 		By("counting the backend's volumes of that name")
-		made := slices.DeleteFunc(Now(ctx, backend.Volumes), func(volume inspect.Volume) bool { return !strings.HasPrefix(volume.Name, name) })
-		Expect(made).To(ConsistOf(HaveField("ID", inside.Handle(ctx, claim.Volume(ctx)))), "the backend should have one volume for the claim")
+		volume := claim.Volume(ctx)
+		handle := inside.Handle(ctx, volume)
+		if t.Offers(capability.Backend) {
+			made := slices.DeleteFunc(Now(ctx, inside.Driver(ctx).Volumes), func(held inspect.Volume) bool { return !strings.HasPrefix(held.Name, volume.Name) })
+			Expect(made).To(ConsistOf(HaveField("ID", handle)), "the backend should have one volume for the claim")
+		}
+		Expect(len(Now(ctx, inside.Calls(volume, "CreateVolume")))).To(BeNumerically(">=", 2), "the call that timed out and its retry should both have returned volume %s", handle)
 		data := pod.WriteRandom(ctx)
 		Expect(pod.Read(ctx)).To(Equal(data))
 
 		By("holding back the answer to the deletion too")
-		volume := claim.Volume(ctx)
-		Expect(backend.Delay(ctx, inside.Handle(ctx, volume), "DeleteVolume", time.Minute)).To(Succeed())
+		timeOut.Subjects, timeOut.Methods = tap.Subjects{IDs: []string{handle}}, []string{"DeleteVolume"}
+		inside.Disturb(ctx, t, timeOut)
 		pod.Delete(ctx)
 		claim.Delete(ctx)
-		volume.AwaitGone(ctx)
-		Expect(Now(ctx, volume.Backend().Exists)).To(BeFalse(), "the backend should no longer have volume %s", volume.Name)
+		inside.AwaitDeleted(ctx, t, volume)
 		t.Observe("the retry finds the volume that the timed-out call made")
 	})
 

@@ -35,7 +35,7 @@ var _ = Spec("expansion/luks-block", "A raw LUKS device grows online with its pa
 	})
 
 var _ = Spec("expansion/secret-per-claim", "${pvc.name} and ${pvc.namespace} in the class give each claim its own Secret",
-	needsSecret.Needs(capability.Calls).Slow(), func(ctx SpecContext, t *Target) {
+	needsSecret.Needs(KnownExpandSecret, GrowthInThisVersion, capability.Calls).Slow(), func(ctx SpecContext, t *Target) {
 		class := t.Class(ctx, ClassOptions{Change: func(class *storagev1.StorageClass) {
 			name, namespace := target.SecretParameters("node-expand")
 			class.Parameters[name], class.Parameters[namespace] = "for-${pvc.name}", "${pvc.namespace}"

@@ -28,8 +28,8 @@ var _ = Spec("expansion/secret-ref-on-volume", "The class's node-expand secret i
 	})
 
 var _ = Spec("expansion/secret-reaches-driver", "NodeExpandVolume receives the secret, and no other call does",
-	Core.Needs(Expansion, NodeExpansion, capability.Calls).Follows(NodeExpandSecret).See(secretProposal), func(ctx SpecContext, t *Target) {
-		secret := t.Secret(ctx)
+	Core.Needs(Expansion, NodeExpansion, KnownExpandSecret, GrowthInThisVersion, capability.Calls).Follows(NodeExpandSecret).See(secretProposal), func(ctx SpecContext, t *Target) {
+		secret := t.ExpandSecret(ctx).Create(ctx)
 		g := startWithData(ctx, t, ClassOptions{ExpandSecret: secret})
 		g.resize(ctx)
 		g.expectGrown(ctx)
@@ -45,8 +45,8 @@ var _ = Spec("expansion/secret-reaches-driver", "NodeExpandVolume receives the s
 	})
 
 var _ = Spec("expansion/secret-behind-gate", "With CSINodeExpandSecret switched on, the secret reaches the driver",
-	Core.Needs(Expansion, NodeExpansion, capability.Calls).BehindGate(NodeExpandSecret).See(secretProposal), func(ctx SpecContext, t *Target) {
-		secret := t.Secret(ctx)
+	Core.Needs(Expansion, NodeExpansion, KnownExpandSecret, capability.Calls).BehindGate(NodeExpandSecret).See(secretProposal), func(ctx SpecContext, t *Target) {
+		secret := t.ExpandSecret(ctx).Create(ctx)
 		g := startWithData(ctx, t, ClassOptions{ExpandSecret: secret})
 		g.resize(ctx)
 		g.expectGrown(ctx)

@@ -44,18 +44,21 @@ var _ = Spec("plugins/csi-v0-refused", "A plugin that offers only CSI 0.3 is tol
 const nodeExpandPaths = Feature(versions.NodeExpandPaths)
 
 var _ = Spec("plugins/csi-1-2", "A CSI 1.2 plugin registers, and NodeExpandVolume carries the fields that 1.2 added",
-	registers.Needs(Expansion, NodeExpansion, capability.Calls).Follows(nodeExpandPaths).SeePull(84832), func(ctx SpecContext, t *Target) {
+	registers.Needs(Expansion, NodeExpansion, GrowthInThisVersion, capability.Calls, capability.Staging).Follows(nodeExpandPaths).SeePull(84832), func(ctx SpecContext, t *Target) {
 		By("offering CSI 1.2")
 		inside.RunPlugin(ctx, t, "plugin", inside.RegistryDir, "1.2.0").AwaitRegistered(ctx)
 
 		By("growing a volume, and reading the call")
-		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{}), resource.MustParse("1Gi"))
+		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{UsualExpandSecret: true}), t.SizeWithRoom(resource.MustParse("1Gi")))
 		pod := t.RunPod(ctx, claim)
 		volume := claim.Volume(ctx)
-		claim.Resize(ctx, resource.MustParse("2Gi"))
+		claim.Resize(ctx, t.Size(*resource.NewQuantity(2*volume.Capacity.Value(), resource.BinarySI)))
 		pod.PromptKubelet(ctx)
 		Await(ctx, claim.Get).Should(HaveFinishedResizing())
 		expansions := Now(ctx, inside.Calls(volume, "NodeExpandVolume"))
+		if len(expansions) == 0 && t.Tries(NodeExpansion) {
+			t.Lacks(NodeExpansion, "the resize ended without the node")
+		}
 
 		if !t.Has(nodeExpandPaths) {
 			Expect(expansions).To(HaveEach(And(HaveField("StagingPath", ""), HaveField("AccessType", ""))))

@@ -7,6 +7,8 @@ type Options struct {
 	Socket         string
 	Node           string
 	InspectAddress string
+	// AttachAddresses let the tap come between the attacher and the driver.
+	AttachAddresses []string
 	// Zones maps each node's name to its zone.
 	Zones       map[string]string
 	VolumeLimit int

@@ -33,6 +33,12 @@ func All() []Fault {
 		{"clone-empty", "clones a volume with no data"},
 		{"snapshot-late", "restores the source volume as it is now, not as it was"},
 		{"detach-noop", "reports a detach and keeps the attachment"},
+		{"delete-again-fails", "fails a DeleteVolume that is repeated"},
+		{"unpublish-again-fails", "fails a NodeUnpublishVolume that is repeated"},
+		{"create-races", "makes two volumes for two calls that overlap"},
+		{"names-in-memory", "makes a new volume for a retry that follows a restart"},
+		{"empty-promise", "advertises GET_VOLUME and does not implement it"},
+		{"delete-without-id", "accepts a DeleteVolume that names no volume"},
 	}
 }
 

@@ -45,6 +45,16 @@ func (i Injection) Controller(inner csi.ControllerServer) csi.ControllerServer {
 		return cloneEmpty{inner}
 	case "restore-not-grown":
 		return restoreNotGrown{noteSnapshots(inner)}
+	case "delete-again-fails":
+		return &deleteAgainFails{ControllerServer: inner, store: i.Store}
+	case "create-races":
+		return &createRaces{ControllerServer: inner}
+	case "names-in-memory":
+		return &namesInMemory{createAgain: createAgain{inner, i.Store}, made: map[string]*csi.CreateVolumeResponse{}}
+	case "empty-promise":
+		return emptyPromise{inner}
+	case "delete-without-id":
+		return deleteWithoutID{inner}
 	case "snapshot-late":
 		return snapshotLate{noteSnapshots(inner), i.Store}
 	}
@@ -76,6 +86,8 @@ func (i Injection) Node(inner csi.NodeServer) csi.NodeServer {
 		return ignoreMountOptions{inner}
 	case "no-target-dir":
 		return noTargetDir{inner}
+	case "unpublish-again-fails":
+		return &unpublishAgainFails{NodeServer: inner}
 	case "stats-frozen":
 		return &frozenStats{NodeServer: inner, first: map[string]*csi.NodeGetVolumeStatsResponse{}}
 	}

@@ -94,6 +94,20 @@ func Trials() []Trial {
 			witness("snapshot/restore", `should have the data of the snapshot's moment`, "the restored volume has later writes")),
 		trial("detach-noop",
 			witness("driver/data-survives-restage", `the backend should have detached the volume`, "the backend still has the attachment")),
+		trial("delete-again-fails",
+			witness("calls/repeated", `^DeleteVolume of \S+ succeeded.*failed when it came again`, "the second DeleteVolume gives NotFound"),
+			witness("calls/reply-lost", `^DeleteVolume of \S+ succeeded.*failed when it came again`, "the provisioner's retry gives NotFound")),
+		trial("unpublish-again-fails",
+			witness("calls/repeated", `^NodeUnpublishVolume of \S+ succeeded.*failed when it came again`, "the second NodeUnpublishVolume fails"),
+			witness("calls/reply-lost", `^NodeUnpublishVolume of \S+ succeeded.*failed when it came again`, "the kubelet's retry fails")),
+		trial("create-races",
+			witness("calls/overlapping", `^CreateVolume of .* made a second one`, "the twins return two volumes")),
+		trial("names-in-memory",
+			witness("calls/driver-killed", `^CreateVolume of .* made a second one`, "the restarted driver returns another volume")),
+		trial("empty-promise",
+			witness("calls/contract", `^ControllerGetVolume on \S+ MUST be implemented`, "ControllerGetVolume is Unimplemented")),
+		trial("delete-without-id",
+			witness("calls/sanity", `DeleteVolume should fail when no volume id is provided`, "the case for a missing ID fails")),
 	}
 }
 

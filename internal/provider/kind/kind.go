@@ -141,7 +141,7 @@ func (p *Provider) Boot(ctx context.Context, request provider.Request) (descript
 	}
 	description, err = c.Up(ctx, cluster.Options{
 		Version: node.Version, Profile: request.Profile, Images: needed.Set, CustomNode: node.Custom != "", Open: settings.OpenNetwork,
-		Driver: p.driver, Steps: needed.Steps, Load: needed.Images, Fault: settings.Fault, Filesystem: settings.Filesystem, StockTiming: settings.StockTiming,
+		Driver: p.driver, Steps: needed.Steps, Load: needed.Images, Fault: settings.Fault, Filesystem: settings.Filesystem, StockTiming: settings.StockTiming, NoTap: settings.NoTap,
 		Timeout: settings.Scale.Of(cluster.BootTimeout), Executable: p.Images.Executable})
 	if err != nil && ctx.Err() == nil && request.EvidenceDir != "" {
 		err = errors.Join(err, saveBootLogs(ctx, c, request))

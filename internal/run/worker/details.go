@@ -18,6 +18,8 @@ func (result *Result) takeDetails(report types.SpecReport) {
 		case results.Timings:
 			all := &result.Timings
 			all.Bind, all.Start, all.Delete = append(all.Bind, value.Bind...), append(all.Start, value.Start...), append(all.Delete, value.Delete...)
+		case []results.Call:
+			result.Calls = append(result.Calls, value...)
 		case []results.Event:
 			result.Events = append(result.Events, value...)
 		}

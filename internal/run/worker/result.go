@@ -27,6 +27,7 @@ type Result struct {
 	Behaviour results.Behaviour
 	StartedAt time.Time
 	Events    []results.Event
+	Calls     []results.Call
 	Facts     []results.Fact
 	Timings   results.Timings
 	// These stand for the entries of those names.
@@ -43,12 +44,22 @@ func resultOf(spec catalog.Spec, report types.Report) Result {
 		if ran.LeafNodeText == spec.Text() {
 			result := fromSpecReport(ran)
 			if result.Outcome == results.Failed && result.UsedDriver {
-				result.Reason = promiseOf(spec, ran) + "\n" + result.Reason
+				result.Reason = headlineOf(ran) + promiseOf(spec, ran) + "\n" + result.Reason
 			}
 			return result
 		}
 	}
 	return Result{Outcome: results.NotRun, Reason: "Ginkgo did not find the spec"}
+}
+
+// headlineOf is a line that names the CSI call at fault, if one is known.
+func headlineOf(report types.SpecReport) string {
+	for _, entry := range report.ReportEntries {
+		if entry.Name == catalog.HeadlineEntry {
+			return redact.Text(entry.StringRepresentation()) + "\n"
+		}
+	}
+	return ""
 }
 
 // promiseOf is what a failed spec holds the driver to: that of the step at which it failed, or else its own.

@@ -39,6 +39,9 @@ const (
 	FactEntry    = "fact"
 	TimingsEntry = "timings"
 	EventsEntry  = "events"
+	// CallsEntry has a list of results.Call. HeadlineEntry names the call at fault, and opens a failure.
+	CallsEntry    = "calls"
+	HeadlineEntry = "call at fault"
 	// A spec with more of the first of these than of the second has left something.
 	CleanUpDueEntry  = "clean-up due"
 	CleanUpDoneEntry = "clean-up done"

@@ -52,6 +52,8 @@ type Options struct {
 	Filesystem string
 	// StockTiming leaves the timers of Kubernetes and the sidecars at their defaults.
 	StockTiming bool
+	// NoTap leaves the driver's sockets as they are.
+	NoTap bool
 	// Timeout limits the whole creation.
 	Timeout time.Duration
 	// Executable is the claimcheck binary, which is run again to call kind.
