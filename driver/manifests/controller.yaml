@@ -70,7 +70,8 @@ spec:
             capabilities:
               drop: [ALL]
               # The store's directory may belong to the user who made the cluster.
-              add: [DAC_OVERRIDE]
+              # A folder volume may have a sticky folder with other users' files.
+              add: [DAC_OVERRIDE, FOWNER]
           volumeMounts:
             - &socket {name: socket, mountPath: /csi}
             - {name: store, mountPath: /claimcheck/store}

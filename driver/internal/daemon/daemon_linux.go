@@ -68,6 +68,7 @@ func Controller(ctx context.Context, options Options) error {
 	group.Go(func() error { return listening.serve(ctx) })
 	group.Go(func() error { return attacher.Run(ctx, cluster, drivers, log.With("part", "attacher")) })
 	group.Go(func() error { return annotator.Run(ctx, cluster, s, log.With("part", "annotator")) })
+	group.Go(func() error { return options.injection(s, log).Meddle(ctx, cluster, servers[0].Controller) })
 	group.Go(func() error { return serveHTTP(ctx, options.InspectAddress, inspection.Handler(s, key)) })
 	return group.Wait()
 }

@@ -28,7 +28,7 @@ func controllerServers(options Options, s *store.Store, log *slog.Logger) ([]ser
 	limited.Zones, unlimited.Zones, limited.VolumeLimit = options.Zones, options.Zones, options.VolumeLimit
 	injection := options.injection(s, log)
 	servers[0].Controller = injection.Controller(limited)
-	servers[0].Groups = service.NewGroups(s)
+	servers[0].Groups = injection.Groups(service.NewGroups(s))
 	for i, other := range options.aliases() {
 		servers[i+1].Controller = other.Controller(injection.Controller(unlimited))
 	}
@@ -70,7 +70,7 @@ func (o Options) servers(s *store.Store, log *slog.Logger) []server.Server {
 }
 
 func (o Options) injection(s *store.Store, log *slog.Logger) fault.Injection {
-	return fault.Injection{Name: o.Fault, Store: s, Log: log, Zones: o.Zones}
+	return fault.Injection{Name: o.Fault, Store: s, Log: log, NodeName: o.Node, Zones: o.Zones}
 }
 
 func (o Options) aliases() []alias.Alias {

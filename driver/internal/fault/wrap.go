@@ -4,6 +4,7 @@ package fault
 
 import (
 	"log/slog"
+	"os"
 	"time"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
@@ -18,6 +19,8 @@ type Injection struct {
 	Name  string
 	Store *store.Store
 	Log   *slog.Logger
+	// NodeName is empty in the controller.
+	NodeName string
 	// Zones maps each node's name to its zone.
 	Zones map[string]string
 }
@@ -55,6 +58,33 @@ func (i Injection) Controller(inner csi.ControllerServer) csi.ControllerServer {
 		return emptyPromise{inner}
 	case "delete-without-id":
 		return deleteWithoutID{inner}
+	case "small-filesystem":
+		return halveVolumes(inner)
+	case "reuse-dirty":
+		return &reuseDirty{ControllerServer: inner, store: i.Store}
+	case "snapshot-dies-with-source":
+		return snapshotsGoWithSource{inner}
+	case "snapshots-unlisted":
+		return snapshotsUnlisted{inner}
+	case "copy-truncated":
+		return afterCreate(inner, i.truncateCopy)
+	case "clone-once":
+		return cloneOnce(inner)
+	case "modify-noop":
+		return modifyNoop{inner}
+	case "capacity-in-gib":
+		return capacityInGiB{inner}
+	case "topology-unreported":
+		return afterCreate(inner, func(_ *csi.CreateVolumeRequest, made *csi.Volume) error {
+			made.AccessibleTopology = nil
+			return nil
+		})
+	case "create-race":
+		return nameByClock(inner)
+	case "snapshot-race":
+		return snapshotRace{inner, &racingVariable{}}
+	case "expand-shared-fails":
+		return alwaysExpandOnNode{inner}
 	case "snapshot-late":
 		return snapshotLate{noteSnapshots(inner), i.Store}
 	}
@@ -81,15 +111,68 @@ func (i Injection) Node(inner csi.NodeServer) csi.NodeServer {
 	case "ignore-read-only":
 		return ignoreReadOnly{inner}
 	case "share-private":
-		return sharePrivate{inner}
+		return publishInstead(inner, hasManyWriters, mountScratch)
 	case "ignore-mount-options":
 		return ignoreMountOptions{inner}
 	case "no-target-dir":
 		return noTargetDir{inner}
 	case "unpublish-again-fails":
 		return &unpublishAgainFails{NodeServer: inner}
+	case "stage-resets-modes":
+		return i.afterStage(inner, openToAll)
+	case "stage-resets-root":
+		return i.afterStage(inner, resetRoot)
+	case "restore-loses-owners":
+		return i.afterStage(inner, loseOwners)
+	case "restore-loses-links":
+		return i.afterStage(inner, loseLinks)
+	case "restage-wipes":
+		return i.afterStage(inner, wipeIfStaged)
+	case "unpublish-wipes":
+		return wipeOnUnpublish(inner)
+	case "block-wiped-on-stage":
+		return wipeBlockOnStage(inner)
+	case "follow-links":
+		return afterPublish(inner, followLinks)
+	case "noexec":
+		return beforeStage(inner, func(mount *csi.VolumeCapability_MountVolume) { mount.MountFlags = append(mount.MountFlags, "noexec") })
+	case "ignore-fs-type":
+		return beforeStage(inner, func(mount *csi.VolumeCapability_MountVolume) { mount.FsType = "" })
+	case "leave-mount":
+		return leaveMount(inner)
+	case "unpublish-all":
+		return i.unpublishAll(inner)
+	case "publish-once":
+		return publishInstead(inner, i.publishedElsewhere, func(target string) error { return os.MkdirAll(target, 0o755) })
+	case "node-local-data":
+		return publishInstead(inner, i.beganOnAnotherNode, mountScratch)
+	case "read-only-everywhere":
+		return afterPublish(inner, remountReadOnly)
+	case "inline-shared":
+		return shareInline(inner)
+	case "hold-folders":
+		return holdFolders(inner)
+	case "mount-on-attach":
+		return i.mountOnAttach(inner)
+	case "mount-group-ignored":
+		return ignoreMountGroup{inner}
+	case "publish-race":
+		return publishRace(inner)
+	case "expand-shared-fails":
+		return expandDevicesOnly{inner, i.Store}
 	case "stats-frozen":
 		return &frozenStats{NodeServer: inner, first: map[string]*csi.NodeGetVolumeStatsResponse{}}
+	}
+	return inner
+}
+
+// Groups returns the service itself unless the fault lies in group snapshots.
+func (i Injection) Groups(inner csi.GroupControllerServer) csi.GroupControllerServer {
+	switch i.Name {
+	case "group-one-by-one":
+		return &oneByOne{GroupControllerServer: inner, parts: map[string][]string{}}
+	case "group-drops-member":
+		return dropMember{inner}
 	}
 	return inner
 }

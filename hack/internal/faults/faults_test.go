@@ -2,6 +2,7 @@ package faults
 
 import (
 	"regexp"
+	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -22,6 +23,14 @@ func TestEveryFaultHasWitnessesThatExist(t *testing.T) {
 	for _, id := range Specs(Trials()...) {
 		_, found := catalog.Find(id)
 		g.Expect(found).To(BeTrue(), id)
+	}
+}
+
+func TestEverySpecForAnyDriverIsAWitness(t *testing.T) {
+	for _, spec := range catalog.All() {
+		if slices.Contains(spec.Labels, "any-driver") {
+			NewWithT(t).Expect(Specs(Trials()...)).To(ContainElement(spec.ID), "give it a fault in driver/internal/fault, and a trial")
+		}
 	}
 }
 
