@@ -44,7 +44,7 @@ var treeFiles = func() map[string][]piece {
 		"given-away":              {{300, 11, 1, 0}},
 		"shared/größe":            {{65537, 2, 1, 0}},
 		"closed/deep/down/nested": {{blockSize, 0, 1, 0}},
-		"sparse":                  {{65536, 9, 1, 0}, {65536, 10, 1, 100}, {65536, 11, 1, 200}},
+		"sparse":                  {{65536, 9, 1, 0}, {65536, 10, 1, 30}, {65536, 11, 1, 60}},
 	}
 	for at := range 5 {
 		files["large"] = append(files["large"], piece{oddMiB, 0, 1, at})
@@ -60,7 +60,7 @@ var treeFiles = func() map[string][]piece {
 // That is left to two filesystems, since on others reserving means writing.
 var writeTree = func() string {
 	script := fmt.Sprintf(`whole=$(grep -E " / $PWD .* - (xfs|ext4) /dev/" /proc/self/mountinfo || true)
-mkdir -p %[1]s; cd %[1]s; mkdir -p spread shared closed/deep/down nothing; rm -f only-*; : >"$1"
+mkdir -p %[1]s; cd %[1]s; mkdir -p spread shared closed/deep/down nothing; rm -f only-* given-away; : >"$1"
 if [ -n "$whole" ] && [ ! -e spread/0 ]; then
 	share=$(( $(stat -f -c '%%a * %%S' .) * 9 / 10 / %[2]d ))
 	for i in $(seq 0 %[3]d); do fallocate -l $share spread/$i 2>/dev/null || break; done
@@ -68,7 +68,6 @@ if [ -n "$whole" ] && [ ! -e spread/0 ]; then
 fi
 put() { dd if=/dev/shm/sent of="$1" bs=$2 skip=$3 count=$4 seek=$5 conv=notrunc status=none; }
 try() { what=$1; shift; "$@" 2>/dev/null || echo "omitted $what"; }
-[ ! -e given-away ] || [ -w given-away ] || rm -f given-away
 `, TreeFolder, spreadFiles, spreadFiles-1, spreadBytes)
 	for _, name := range slices.Sorted(maps.Keys(treeFiles)) {
 		for _, p := range treeFiles[name] {

@@ -19,11 +19,12 @@ const (
 
 // Both scripts print a line for each entry: its kind, mode, user, group, size, links, content and name, with tabs between.
 const (
-	listTree = `[ ! -d ` + TreeFolder + ` ] || { cd ` + TreeFolder + `; { find . -print0 2>/dev/null || true; } | xargs -0 stat -c '%a %u %g %s %h %n' |
+	listTree = `[ ! -d ` + TreeFolder + ` ] || { cd ` + TreeFolder + `; direct=; ! dd if=large iflag=direct count=0 2>/dev/null || direct=iflag=direct
+{ find . -print0 2>/dev/null || true; } | xargs -0 stat -c '%a %u %g %s %h %n' |
 while read -r mode user group size links name; do
 	if [ -L "$name" ]; then kind=link; content=$(readlink "$name")
 	elif [ -d "$name" ]; then kind=folder; content=-
-	else kind=file; content=$(uncached "$name" 2>/dev/null | sha256sum) || content=unreadable; fi
+	else kind=file; content=$(dd if="$name" bs=1M status=none $direct 2>/dev/null | sha256sum) || content=unreadable; fi
 	printf '%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n' $kind $mode $user $group $size $links "${content%  -}" "${name#./}"
 done; }
 echo listed`

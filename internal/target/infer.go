@@ -31,7 +31,7 @@ func infer(settings config.ForTarget, s survey) (t Target, err error) {
 	t.inferTap(s)
 	// Where volumes can go depends on some capabilities, and others depend on that.
 	t.Capabilities = t.facts(s).FindAll()
-	if err := errors.Join(t.inferDriver(s), t.inferSnapshotClass(s)); err != nil {
+	if err := errors.Join(t.inferDriver(s), t.inferSnapshotClass(s), t.inferOtherClasses(s)); err != nil {
 		return t, err
 	}
 	t.inferSettings(s)

@@ -23,7 +23,7 @@ import (
 var size = resource.MustParse("1Gi")
 
 var _ = Spec("driver/data-survives-restage", "Data survives a full unstage and a move to another node",
-	InTheField.Needs(capability.MovableVolumes).Slow().
+	InTheField.Needs(capability.MovableVolumes).BestInProfile(inside.OneZone).Slow().
 		RestsOn("Kubernetes promises that a persistent volume keeps its data from one pod to the next, on any node that it is accessible from."),
 	func(ctx SpecContext, t *Target) {
 		nodes := inside.Cluster(ctx).NodesSharingVolumes()
@@ -39,24 +39,22 @@ var _ = Spec("driver/data-survives-restage", "Data survives a full unstage and a
 		pod := t.RunPodOn(ctx, nodes[0], claim)
 		Expect(pod.Shell(ctx, `ls | { grep -vx lost+found || true; }`)).To(BeEmpty(), "a new volume should be empty")
 		if reference {
-			Expect(pod.Shell(ctx, `grep " $PWD " /proc/mounts`)).To(ContainSubstring(" ext4 "), "the volume should have the class's filesystem")
+			Expect(pod.Mount(ctx).Filesystem).To(Equal("ext4"), "the volume should have the class's filesystem")
 		}
-		volume, data, nested := claim.Volume(ctx), pod.WriteRandom(ctx), pod.WriteRandomTo(ctx, "nested/deep/file")
+		volume, tree := claim.Volume(ctx), pod.WriteTree(ctx)
 		// What is not synced has to be flushed by the unmount.
 		unsynced := pod.Shell(ctx, `head -c 65536 /dev/urandom | tee unsynced | sha256sum`)
 		inside.Leave(ctx, t, pod, volume)
 
 		By("reading and writing on another")
 		pod = t.RunPodOn(ctx, nodes[1], claim)
-		Expect(pod.Files(ctx)).To(ContainElements(DataFile, "nested/deep/file", "unsynced"), "the volume should keep its files")
-		Expect(pod.Read(ctx)).To(Equal(data))
-		Expect(pod.ReadFrom(ctx, "nested/deep/file")).To(Equal(nested))
+		pod.ExpectTree(ctx, tree, "the volume should keep its data")
 		Expect(unsynced).To(HavePrefix(string(pod.ReadFrom(ctx, "unsynced"))))
-		data = pod.WriteRandom(ctx)
+		tree = pod.WriteTree(ctx)
 		inside.Leave(ctx, t, pod, volume)
 
 		By("reading on the first again, which must not serve what it saw before")
-		Expect(t.RunPodOn(ctx, nodes[0], claim).Read(ctx)).To(Equal(data))
+		t.RunPodOn(ctx, nodes[0], claim).ExpectTree(ctx, tree, "the first node should get what the second wrote")
 		t.Observe("the data follows the volume to another node and back")
 	})
 
@@ -135,7 +133,7 @@ var _ = Spec("driver/clone", "A claim cloned from another has its data, and is i
 		class := inside.ClassForPinnedPods(ctx, t)
 		source := t.Claim(ctx, class, t.Size(size))
 		pod := t.RunPod(ctx, source)
-		volume, data := source.Volume(ctx), pod.WriteRandom(ctx)
+		volume, tree := source.Volume(ctx), pod.WriteTree(ctx)
 		inside.Leave(ctx, t, pod, volume)
 		cloneSize := volume.Capacity
 		// CSI lets a driver refuse a larger clone.
@@ -143,22 +141,21 @@ var _ = Spec("driver/clone", "A claim cloned from another has its data, and is i
 			cloneSize = *resource.NewQuantity(2*cloneSize.Value(), resource.BinarySI)
 		}
 		clone := t.RunPodOn(ctx, pod.Node, t.ClaimWith(ctx, class, cloneSize, ClaimOptions{CloneOf: source}))
-		Expect(clone.Files(ctx)).To(ContainElement(DataFile), "the clone should have the source's files")
-		Expect(clone.Read(ctx)).To(Equal(data))
+		clone.ExpectTree(ctx, tree, "the clone should have the source's data")
 		if clone.HasQuota(ctx, cloneSize) {
 			clone.ExpectFilesystemOf(ctx, cloneSize)
 		}
 
 		By("writing to each, side by side")
-		inClone := clone.WriteRandom(ctx)
+		inClone := clone.WriteTree(ctx)
 		pod = t.RunPodOn(ctx, pod.Node, source)
-		Expect(pod.Read(ctx)).To(Equal(data), "a write to the clone should not reach the source")
-		pod.WriteRandom(ctx)
+		pod.ExpectTree(ctx, tree, "a write to the clone should not reach the source")
+		pod.WriteTree(ctx)
 
 		By("deleting the source")
 		pod.Delete(ctx)
 		source.Delete(ctx)
 		volume.AwaitGone(ctx)
-		Expect(clone.Replace(ctx).Read(ctx)).To(Equal(inClone), "the clone should owe nothing to its source")
+		clone.Replace(ctx).ExpectTree(ctx, inClone, "the clone should owe nothing to its source")
 		t.Observe("a clone starts with its source's data, and then owes nothing to it")
 	})

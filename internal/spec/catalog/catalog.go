@@ -55,6 +55,8 @@ type Spec struct {
 	Needs       []capability.Need `json:"-"`
 	// Gate is set if the spec is about a feature while it is still behind its gate.
 	Gate versions.Feature `json:"-"`
+	// OnlyWith is a feature without which the spec has nothing to see.
+	OnlyWith versions.Feature `json:"-"`
 	// Slow specs start first, so that they do not run alone at the end.
 	Slow bool `json:"-"`
 	// Alone specs run one at a time, after the others.
@@ -120,6 +122,8 @@ func (s Spec) Text() string { return s.ID + ": " + s.Description }
 // NotApplicable says why the version has nothing for this spec to see, and is empty if it has.
 func (s Spec) NotApplicable(v versions.Version) string {
 	switch {
+	case s.OnlyWith != "" && !v.Has(s.OnlyWith):
+		return "this version lacks a feature: " + s.OnlyWith.Account().Title
 	case s.Gate == "" || v.HasBehindGate(s.Gate):
 		return ""
 	case v.Has(s.Gate):
