@@ -53,8 +53,12 @@ func Controller(ctx context.Context, options Options) error {
 	}
 	// The attacher calls over the sockets like any sidecar, so that its calls are recorded.
 	drivers := attacher.Drivers{}
-	for _, served := range servers {
-		self, err := server.Dial(options.socketOf(served.Driver))
+	for i, served := range servers {
+		address := options.socketOf(served.Driver)
+		if i < len(options.AttachAddresses) {
+			address = options.AttachAddresses[i]
+		}
+		self, err := server.Dial(address)
 		if err != nil {
 			return err
 		}

@@ -51,7 +51,7 @@ func (c Cluster) Up(ctx context.Context, options Options) (kube.Description, err
 	b := &boot{Cluster: c, Options: options}
 	machines := inOrder(b.claimName, b.createNetwork, b.createDisks, together(b.runKind, b.furnishNodes))
 	software := inOrder(b.connectClient, b.suitPackagedDNS,
-		together(inOrder(b.awaitProxies, b.installDriver, b.awaitNodes), b.supplyRecyclerImage, b.describe),
+		together(inOrder(together(b.awaitProxies, b.fitTap), b.installDriver, b.awaitNodes), b.supplyRecyclerImage, b.describe),
 		b.storeDescription)
 
 	ctx, cancel := poll.Within(ctx, options.Timeout)

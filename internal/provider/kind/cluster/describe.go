@@ -14,7 +14,7 @@ import (
 // describe asks the cluster and its nodes, since the engine may not share this machine's kernel.
 func (b *boot) describe(ctx context.Context) error {
 	set := b.Images
-	b.description = kube.Description{Profile: b.Profile.Name, CustomNode: b.CustomNode, StockTimers: b.StockTiming,
+	b.description = kube.Description{Profile: b.Profile.Name, CustomNode: b.CustomNode, StockTimers: b.StockTiming, Tap: !b.NoTap,
 		DriverImage: set.Driver.Name, WorkloadImage: set.Workload.Name}
 	server, err := b.client.Discovery().ServerVersion()
 	if err != nil {
