@@ -2,14 +2,21 @@
 package calls
 
 import (
+	"context"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
 	"github.com/claimcheck/claimcheck/internal/agent/nfs"
 	"github.com/claimcheck/claimcheck/internal/capability"
+	"github.com/claimcheck/claimcheck/internal/kube/space"
 	"github.com/claimcheck/claimcheck/internal/tap"
 	"github.com/claimcheck/claimcheck/internal/tap/judge"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
@@ -50,11 +57,11 @@ var _ = Spec("calls/driver-killed", "The driver is killed between each request a
 	func(ctx SpecContext, t *Target) {
 		l := newLife(ctx, t, tap.Kill)
 		if mountsDieWithDriver(ctx, t, l.class) {
-			l.rule.Methods = slices.DeleteFunc(slices.Clone(l.rule.Methods), func(method string) bool {
-				return method == "NodePublishVolume" || method == "NodeStageVolume" || method == "NodeExpandVolume"
-			})
+			whileMounted := []string{"NodeStageVolume", "NodePublishVolume", "NodeExpandVolume"}
+			l.rule.Methods = slices.DeleteFunc(slices.Clone(l.rule.Methods), func(method string) bool { return slices.Contains(whileMounted, method) })
 			t.Remark("claimcheck's stand-in for the kernel's NFS client would die with the driver, so the node plugin was not killed while it had the volume mounted; give --vm cgroup-v2")
 		}
+		defer promptForDriver(ctx)()
 		l.live(ctx)
 		t.Observe("a volume lives its whole life, with its data, although the driver is killed in each call")
 	})
@@ -73,4 +80,26 @@ func mountsDieWithDriver(ctx SpecContext, t *Target, class string) bool {
 	claim.Delete(ctx)
 	volume.AwaitGone(ctx)
 	return kind == nfs.FUSEType
+}
+
+// promptForDriver has the kubelets look at the driver's pods until stop is called. A kubelet lists its containers once a second,
+// so it can miss both the start and the death of one that is killed in its first call, and would then wait for its periodic sync.
+func promptForDriver(ctx context.Context) (stop func()) {
+	GinkgoHelper()
+	cluster, api := inside.Cluster(ctx), inside.API(ctx).CoreV1()
+	ctx, stop = context.WithCancel(ctx)
+	if cluster.StockTiming {
+		return stop
+	}
+	// A prompt that fails costs only time.
+	go wait.UntilWithContext(ctx, func(ctx context.Context) {
+		prompt := fmt.Sprintf(`"annotations":{"claimcheck.io/prompted":%q}`, time.Now().Format(time.RFC3339))
+		for _, group := range cluster.Config.DriverPods {
+			pods, err := api.Pods(group.Namespace).List(ctx, metav1.ListOptions{LabelSelector: group.Selector})
+			for i := 0; err == nil && i < len(pods.Items); i++ {
+				_, _ = api.Pods(group.Namespace).Patch(ctx, pods.Items[i].Name, types.MergePatchType, space.PatchOf(pods.Items[i].UID, prompt, ""), metav1.PatchOptions{})
+			}
+		}
+	}, 3*time.Second)
+	return stop
 }
