@@ -102,6 +102,12 @@ func (c cell) Gist() string {
 	return results.Brief(c.Why())
 }
 
+// Headline is the first line of the reason.
+func (c cell) Headline() string {
+	line, _, _ := strings.Cut(c.Why(), "\n")
+	return line
+}
+
 // Shifted reports whether the cell saw something else than the one before, although it has the same mark.
 func (c cell) Shifted() bool { return c.Before != nil && c.Before.Mark() == c.Mark() }
 

@@ -76,7 +76,7 @@ func testFeatures(p tab) {
 	p.shows(".features tbody tr:first-child .expected .mark", "⊖", "⚑", "✓", "✓")
 	p.click(".features tbody th > a")
 	p.shows(specIDs, secretSpec)
-	p.shows(".bounds", "expected from 1.27")
+	p.shows(".bounds", "expected from 1.27, gated from 1.25")
 	p.shows("#matrix .spec td:is(:nth-of-type(1), :last-child)", "⊖absent", "✓")
 	p.assert(inWindow(`#matrix .spec:not([hidden])`))
 	p.click("#matrix .spec:not([hidden]) td:nth-of-type(13) a")
@@ -85,7 +85,7 @@ func testFeatures(p tab) {
 
 func testScorecard(p tab) {
 	p.shows("#scorecard .card > p:first-child", "25 specs used the driver. Counted apart: 4 that did not, and say nothing about it.")
-	p.shows(".scores td:nth-of-type(1)", "required", "not claimed; tried", "not claimed; detected", "claimed")
+	p.shows(".scores td:nth-of-type(1)", "required", "not claimed; left to be tried", "not claimed; detected", "claimed")
 	p.shows(".scores td:nth-of-type(2)", "23 specs", "1 spec", "1 spec", "0 specs")
 	p.shows(".scores .outcome b", "works", "works", "fails 1 spec", "not tested")
 	p.shows(".facts > *", "Filesystems that grow", "xfs expansion/online")

@@ -39,7 +39,7 @@ type recordedFact struct {
 
 var claimWords = map[results.Claim]string{
 	results.Claimed: "claimed", results.Disclaimed: "disclaimed",
-	results.Detected: "not claimed; detected", results.Undetected: "not claimed", results.Tried: "not claimed; tried",
+	results.Detected: "not claimed; detected", results.Undetected: "not claimed", results.Tried: "not claimed; left to be tried",
 }
 
 // Scorecards has one for each driver that something ran with.
@@ -63,7 +63,7 @@ func (m *matrix) scorecard(driver string, columns []*column) scorecard {
 	card.Used = specsAmong(cells, tested)
 	card.Apart = specsAmong(cells, func(c cell) bool { return c.Outcome.Executed() }) - card.Used
 
-	if basics := filter(cells, func(c cell) bool { return tested(c) && len(c.Needs) == 0 }); !card.Unrecorded {
+	if basics := filter(cells, func(c cell) bool { return tested(c) && len(c.Needs) == 0 }); !card.Unrecorded && len(basics) > 0 {
 		card.Scores = append(card.Scores, m.score(score{Key: "basics", Means: "What Kubernetes promises of any driver.", Claim: "required"}, basics, tested))
 	}
 	for _, c := range capabilitiesOf(columns) {

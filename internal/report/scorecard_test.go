@@ -28,7 +28,7 @@ func TestAFeatureWorksOnlyIfASpecSawItWorkWithTheDriver(t *testing.T) {
 	} {
 		spec.ID, spec.Needs = "a/x", []string{"block"}
 		scores := newMatrix(ofUsersDriver(spec)).Scorecards()[0].Scores
-		NewWithT(t).Expect(scores).To(HaveExactElements(HaveField("Result", "not tested"), HaveField("Result", want)))
+		NewWithT(t).Expect(scores).To(HaveExactElements(HaveField("Result", want)))
 	}
 }
 
