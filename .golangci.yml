@@ -13,38 +13,41 @@ linters:
     depguard:
       rules:
         cli:
-          files: ["${config-path}/{internal/run,internal/provider,internal/install,internal/images,suites,fixtures,internal/ops,internal/target,internal/spec,internal/node,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
+          files: ["${config-path}/{internal/run,internal/provider,internal/install,internal/images,suites,fixtures,internal/ops,internal/target,internal/spec,internal/node,internal/audit,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
           deny: [{pkg: github.com/claimcheck/claimcheck/internal/cli, desc: imports run one way}]
         run:
-          files: ["${config-path}/{internal/provider,internal/install,internal/images,suites,fixtures,internal/ops,internal/target,internal/spec,internal/node,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
+          files: ["${config-path}/{internal/provider,internal/install,internal/images,suites,fixtures,internal/ops,internal/target,internal/spec,internal/node,internal/audit,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
           deny: [{pkg: github.com/claimcheck/claimcheck/internal/run, desc: imports run one way}]
         provider:
-          files: ["${config-path}/{internal/install,internal/images,suites,fixtures,internal/ops,internal/target,internal/spec,internal/node,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
+          files: ["${config-path}/{internal/install,internal/images,suites,fixtures,internal/ops,internal/target,internal/spec,internal/node,internal/audit,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
           deny: [{pkg: github.com/claimcheck/claimcheck/internal/provider, desc: imports run one way}]
         install:
-          files: ["${config-path}/{internal/images,suites,fixtures,internal/ops,internal/target,internal/spec,internal/node,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
+          files: ["${config-path}/{internal/images,suites,fixtures,internal/ops,internal/target,internal/spec,internal/node,internal/audit,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
           deny: [{pkg: github.com/claimcheck/claimcheck/internal/install, desc: imports run one way}]
         images:
-          files: ["${config-path}/{suites,fixtures,internal/ops,internal/target,internal/spec,internal/node,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
+          files: ["${config-path}/{suites,fixtures,internal/ops,internal/target,internal/spec,internal/node,internal/audit,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
           deny: [{pkg: github.com/claimcheck/claimcheck/internal/images, desc: imports run one way}]
         suites:
-          files: ["${config-path}/{fixtures,internal/ops,internal/target,internal/spec,internal/node,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
+          files: ["${config-path}/{fixtures,internal/ops,internal/target,internal/spec,internal/node,internal/audit,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
           deny: [{pkg: github.com/claimcheck/claimcheck/suites, desc: imports run one way}]
         fixtures:
-          files: ["${config-path}/{internal/ops,internal/target,internal/spec,internal/node,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
+          files: ["${config-path}/{internal/ops,internal/target,internal/spec,internal/node,internal/audit,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
           deny: [{pkg: github.com/claimcheck/claimcheck/fixtures, desc: imports run one way}]
         ops:
-          files: ["${config-path}/{internal/target,internal/spec,internal/node,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
+          files: ["${config-path}/{internal/target,internal/spec,internal/node,internal/audit,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
           deny: [{pkg: github.com/claimcheck/claimcheck/internal/ops, desc: imports run one way}]
         target:
-          files: ["${config-path}/{internal/spec,internal/node,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
+          files: ["${config-path}/{internal/spec,internal/node,internal/audit,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
           deny: [{pkg: github.com/claimcheck/claimcheck/internal/target, desc: imports run one way}]
         spec:
-          files: ["${config-path}/{internal/node,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
+          files: ["${config-path}/{internal/node,internal/audit,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
           deny: [{pkg: github.com/claimcheck/claimcheck/internal/spec, desc: imports run one way}]
         node:
-          files: ["${config-path}/{internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
+          files: ["${config-path}/{internal/audit,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
           deny: [{pkg: github.com/claimcheck/claimcheck/internal/node, desc: imports run one way}]
+        audit:
+          files: ["${config-path}/{internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
+          deny: [{pkg: github.com/claimcheck/claimcheck/internal/audit, desc: imports run one way}]
         kube:
           files: ["${config-path}/{internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
           deny: [{pkg: github.com/claimcheck/claimcheck/internal/kube, desc: imports run one way}]

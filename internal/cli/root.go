@@ -46,7 +46,7 @@ func Execute(args []string, stdout, stderr io.Writer) int {
 
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:   "claimcheck",
+		Use:   buildinfo.Program(),
 		Short: "An end-to-end conformance suite for Kubernetes storage",
 		Long: `claimcheck shows on real clusters how Kubernetes storage behaves in each version.
 
@@ -62,7 +62,7 @@ Exit status: 0 if everything selected conforms, 1 if a spec failed, 2 if there i
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(newRunCommand(), newMatrixCommand(), newReportCommand(), newDiffCommand(), newListCommand(),
+	root.AddCommand(newRunCommand(), newMatrixCommand(), newReportCommand(), newDiffCommand(), newAuditCommand(), newListCommand(),
 		newInitCommand(), newRBACCommand(), newImagesCommand(), newCleanCommand(), newClusterCommand(), newDoctorCommand(), newVersionCommand())
 	addCompletions(root)
 	guardFlags(root)
