@@ -213,7 +213,7 @@ func testAnotherModule(t *testing.T, c cluster) {
 	g, example := NewWithT(t), []string{"go", "test", "-C", filepath.Join(checkout, "examples", "own-suite"), "-count=1", "-v", ".", "-ginkgo.no-color"}
 	g.Expect(testkit.ErrorOf(proc.Output(exec.Command(example[0], example[1:]...)))).To(testkit.FailSaying("no cluster was named"))
 	t.Setenv("CLAIMCHECK_KUBECONFIG", c.kubeconfig)
-	g.Expect(tool(t, append(example, "-ginkgo.focus=acme/|first-run-creates-claim")...)).To(ContainSubstring("2 Passed"))
+	g.Expect(tool(t, append(example, "-ginkgo.focus=acme/data-|first-run-creates-claim")...)).To(ContainSubstring("2 Passed"))
 	g.Expect(tool(t, "go", "test", "-C", releasedExample(t), "-mod=mod", "-count=1", "-v", ".", "-ginkgo.no-color", "-ginkgo.focus=acme/")).To(ContainSubstring("1 Passed"))
 	t.Setenv("CLAIMCHECK_DRIVER_CONFIG", testkit.Write(t, t.TempDir(), "driver.yaml", noInspection))
 	unsupported := append(example, "-ginkgo.focus=statefulset/mount-status")

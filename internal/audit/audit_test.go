@@ -109,6 +109,8 @@ func TestRules(t *testing.T) {
 		{"migration with its driver", "1.23", []object{gce, {nodes, "{spec: {drivers: [{name: pd.csi.storage.gke.io}]}}"}}, []string{"upgrade old"}},
 		{"a policy that was dropped", "1.27", []object{statefulSet("replicas: 1", applied)}, []string{"upgrade! db"}},
 		{"a recycler that was defeated", "1.28", []object{pv("old", nfs, "Recycle", "Failed", "u1")}, []string{"nfs-recycle! old", "upgrade! old"}},
+		{"a claim with no class", "1.26", []object{pvc("data", "u1", 1, "", "phase: Pending")}, []string{"upgrade data"}},
+		{"a resize that could be taken back", "1.32", []object{pvc("data", "u1", 1, "old", resizing("Resizing", day(3)))}, []string{"upgrade data", "stuck-resize data"}},
 		{"a hand-made volume", "1.29", []object{pv("old", csi, "Delete", "Available", "u1")}, []string{"upgrade old"}},
 		{"no secret after an upgrade", "1.27", []object{live, storageClass("fast", 1, "", namesSecret)}, []string{"upgrade old data", "no-expand-secret old data fast"}},
 	} {

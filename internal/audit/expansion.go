@@ -5,15 +5,19 @@ import (
 	"time"
 )
 
-func (a auditor) stuckResizes() (found []Finding) {
+func (a auditor) isStuck(c *claim) bool {
 	overdue := func(since time.Time) bool { return a.now.Sub(since) >= a.StuckAfter }
+	// A claim that no pod uses rightly waits for the next one.
+	waits := c.awaitsPod && !slices.ContainsFunc(a.users[c.NamespacedName], func(p pod) bool { return overdue(p.scheduled) })
+	return !c.resizing.IsZero() && overdue(c.resizing) && !waits
+}
+
+func (a auditor) stuckResizes() (found []Finding) {
 	for _, c := range a.claims {
-		users := a.users[c.NamespacedName]
-		// A claim that no pod uses rightly waits for the next one.
-		if c.resizing.IsZero() || !overdue(c.resizing) || c.awaitsPod && !slices.ContainsFunc(users, func(p pod) bool { return overdue(p.scheduled) }) {
+		if !a.isStuck(c) {
 			continue
 		}
-		f := Finding{Objects: append([]Object{c.object()}, objectsOf(users)...), Trap: Trap{Spec: "expansion/secret-wrong",
+		f := Finding{Objects: append([]Object{c.object()}, objectsOf(a.users[c.NamespacedName])...), Trap: Trap{Spec: "expansion/secret-wrong",
 			Outlook: "The resize is overdue, and Kubernetes will go on trying it without end. The next pod that mounts the volume tries it again, and may not start.",
 			Advice:  "The events of the claim and of its pods name the cause. Mend it before you restart a pod."}}
 		for _, object := range f.Objects {

@@ -56,11 +56,11 @@ type volume struct {
 
 type claim struct {
 	types.NamespacedName
-	uid         types.UID
-	phase       corev1.PersistentVolumeClaimPhase
-	volume      string
-	created     time.Time
-	terminating bool
+	uid                    types.UID
+	phase                  corev1.PersistentVolumeClaimPhase
+	volume                 string
+	created                time.Time
+	terminating, classless bool
 	// resizing is when an unfinished resize began. awaitsPod says that the rest of it is a node's.
 	resizing  time.Time
 	awaitsPod bool
@@ -120,7 +120,8 @@ func kindOf[T corev1.PersistentVolumeSource | corev1.VolumeSource](source T) str
 
 func (in *inventory) addClaim(object *corev1.PersistentVolumeClaim) {
 	c := &claim{NamespacedName: types.NamespacedName{Namespace: object.Namespace, Name: object.Name}, uid: object.UID, phase: object.Status.Phase,
-		volume: object.Spec.VolumeName, created: object.CreationTimestamp.Time, terminating: object.DeletionTimestamp != nil}
+		volume: object.Spec.VolumeName, created: object.CreationTimestamp.Time, terminating: object.DeletionTimestamp != nil,
+		classless: !volumehelpers.PersistentVolumeClaimHasClass(object)}
 	if c.phase == corev1.ClaimBound && !kube.FinishedResizing(object) {
 		c.resizing = resizeStart(object)
 		c.awaitsPod = slices.ContainsFunc(object.Status.Conditions, func(condition corev1.PersistentVolumeClaimCondition) bool {

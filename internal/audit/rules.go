@@ -18,7 +18,7 @@ var rules = []rule{
 	{"claim-deleted-in-use", []resource{volumes, claims, pods}, auditor.claimsDeletedInUse},
 	{"nfs-recycle", []resource{volumes}, auditor.recycledExports},
 	{"retention-deletes", []resource{sets, claims, volumes}, auditor.deletingSets},
-	{upgradeRule, []resource{volumes, pods, sets, classes, nodes}, auditor.upgrade},
+	{upgradeRule, []resource{volumes, claims, pods, sets, classes, nodes}, auditor.upgrade},
 	{"volume-deleted-first", []resource{volumes}, auditor.volumesDeletedFirst},
 	{"stuck-resize", []resource{claims, pods}, auditor.stuckResizes},
 	{"no-expand-secret", []resource{volumes, classes}, auditor.withoutExpandSecret},

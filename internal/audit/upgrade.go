@@ -59,6 +59,14 @@ func (a auditor) upgrade() (found []Finding) {
 			add(a.fix(versions.StaticCSIDelete, "reclaim/csi-static-delete", false), v.withClaim()...)
 		}
 	}
+	for _, c := range a.claims {
+		switch {
+		case c.classless && c.phase == corev1.ClaimPending && c.volume == "":
+			add(a.change(versions.RetroactiveDefault, "binding/retroactive-default", false), c.object())
+		case a.isStuck(c):
+			add(a.change(versions.ExpansionRecovery, "expansion/recovers", false), c.object())
+		}
+	}
 	for _, c := range a.classes {
 		for _, v := range a.lackingExpandSecret(c) {
 			add(a.change(versions.NodeExpandSecret, "expansion/secret-ref-on-volume", false), v.withClaim()...)

@@ -22,7 +22,7 @@ func (b *Builder) agent(ctx context.Context) (string, error) {
 		return "", err
 	}
 	arch := b.Engine.Arch()
-	sibling := filepath.Join(filepath.Dir(self), "claimcheck-linux-"+arch)
+	sibling := filepath.Join(filepath.Dir(self), buildinfo.Program()+"-linux-"+arch)
 	for _, candidate := range []string{self, sibling} {
 		if isStaticLinux(candidate, arch) {
 			return candidate, nil
@@ -34,6 +34,10 @@ func (b *Builder) agent(ctx context.Context) (string, error) {
 	}
 	dir, err := b.Cache.Entry(ctx, "agent", cache.Key(key, arch), func(dir, scratch string) error {
 		return b.Log.Step("compiling claimcheck as a static Linux binary for the nodes", func() error {
+			// A VM runs the specs, so another module's program is built whole, if the working folder is in that module.
+			if main := buildinfo.OtherMain(); main != "" {
+				return b.goBuild(ctx, "", filepath.Join(dir, "claimcheck"), main)
+			}
 			source, err := b.ownSource(ctx, scratch)
 			if err != nil {
 				return err
@@ -41,6 +45,10 @@ func (b *Builder) agent(ctx context.Context) (string, error) {
 			return b.goBuild(ctx, source, filepath.Join(dir, "claimcheck"), "./cmd/claimcheck")
 		})
 	})
+	if err != nil && buildinfo.OtherMain() != "" {
+		return "", fmt.Errorf("the nodes need %[1]s as a static linux/%[2]s binary. Run it from its module's folder, or build it with "+
+			"CGO_ENABLED=0 GOOS=linux GOARCH=%[2]s and put that at %[3]s: %[4]w", buildinfo.Program(), arch, sibling, err)
+	}
 	if err != nil {
 		return "", fmt.Errorf("the nodes need claimcheck as a static linux/%s binary. Put the one from a release archive at %s, or install Go: %w", arch, sibling, err)
 	}

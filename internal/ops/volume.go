@@ -133,15 +133,38 @@ func (v *Volume) StripFinalizers(ctx context.Context) error {
 
 // StartDeleting deletes the volume object without waiting for it to go.
 func (v *Volume) StartDeleting(ctx context.Context) error {
+	present, err := v.Get(ctx)
+	if err != nil {
+		return while(err, "reading volume "+v.Name)
+	}
+	v.w.noteStranded(present, v.UID)
 	return while(v.w.Volumes().Delete(ctx, v.Name, space.Exactly(v.UID)), "deleting volume "+v.Name)
 }
 
 // AwaitGone waits until the volume object no longer exists.
 func (v *Volume) AwaitGone(ctx context.Context) error { return awaitGone(ctx, v.w, v.UID, v.Get) }
 
-// Recreate creates a deleted volume object anew, with no claim.
+// Recreate deletes the volume object, and creates it anew with no claim.
 func (v *Volume) Recreate(ctx context.Context) (*Volume, error) {
-	return v.w.CreateVolume(ctx, &corev1.PersistentVolume{ObjectMeta: v.w.Space.Meta(v.Name), Spec: v.Spec})
+	present, err := v.Get(ctx)
+	if err != nil {
+		return nil, while(err, "reading volume "+v.Name)
+	}
+	// A deletion cannot be taken back, and this one would wait for the claim in vain.
+	if ref := present.Spec.ClaimRef; ref != nil && v.w.Kept[ref.UID] != "" {
+		return nil, fmt.Errorf("volume %s cannot be created anew while claim %s has it; delete the claim first", v.Name, ref.Name)
+	}
+	if err := v.StartDeleting(ctx); err != nil {
+		return nil, err
+	}
+	if err := v.AwaitGone(ctx); err != nil {
+		return nil, err
+	}
+	manifest := &corev1.PersistentVolume{ObjectMeta: v.w.Space.Meta(v.Name), Spec: present.Spec}
+	if space.Provisioned(present) {
+		space.Inherit(&manifest.ObjectMeta, present)
+	}
+	return v.w.CreateVolume(ctx, manifest)
 }
 
 // CopyByHand creates another volume object for the same storage, under a class name of its own.

@@ -58,6 +58,8 @@ type Workspace struct {
 	bindsLate map[string]bool
 	// uprooted are the claims that were removed from under a pod.
 	uprooted []*Claim
+	// stranded are retained volumes whose object was deleted, which leaves their storage.
+	stranded []*corev1.PersistentVolume
 	// level is the namespace's Pod Security level, once that is below restricted.
 	level string
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/run/worker"
 	"github.com/claimcheck/claimcheck/internal/spec/catalog"
+	"github.com/claimcheck/claimcheck/internal/sys/buildinfo"
 	"github.com/claimcheck/claimcheck/internal/sys/proc"
 	"github.com/claimcheck/claimcheck/internal/sys/redact"
 )
@@ -50,7 +51,7 @@ func (c column) record(id string, result worker.Result, attempts int) {
 	if slices.Contains(c.job.Required, id) {
 		require = []string{"--require", results.Spec{ID: id}.Subject()}
 	}
-	rerun := slices.Concat([]string{"claimcheck", "run"}, c.job.args(c.node), require, []string{"--spec", id})
+	rerun := slices.Concat([]string{buildinfo.Program(), "run"}, c.job.args(c.node), require, []string{"--spec", id})
 	c.updateSpec(id, func(s *results.Spec) {
 		latest := *s
 		latest.Outcome, latest.Reason, latest.Observed, latest.Seconds, latest.Steps = result.Outcome, result.Reason, result.Observed, result.Seconds, result.Steps

@@ -64,11 +64,23 @@ func (s *Space) Beat(ctx context.Context) {
 
 // CheckHeld returns ErrLost unless the space is still its run's.
 func (s *Space) CheckHeld(ctx context.Context) error {
+	if s.givenUp {
+		return nil
+	}
 	namespace, err := s.namespace(ctx)
 	if err == nil && (namespace == nil || namespace.DeletionTimestamp != nil || namespace.Annotations[reclaimedAnnotation] != "") {
 		return ErrLost
 	}
 	return err
+}
+
+// GiveUp deletes the namespace for its own spec, which has not lost the space by that.
+func (s *Space) GiveUp(ctx context.Context) error {
+	if err := s.CheckHeld(ctx); err != nil {
+		return err
+	}
+	s.givenUp = true
+	return s.client.CoreV1().Namespaces().Delete(ctx, s.Name, Exactly(s.UID))
 }
 
 // Reclaim comes before the removal of another run's space, so that the run can tell what happened if it wakes.

@@ -40,6 +40,8 @@ type Space struct {
 	client     *kube.Client
 	// parents has the UIDs that this process has recorded.
 	parents sync.Map
+	// givenUp says that the spec itself has deleted the namespace.
+	givenUp bool
 }
 
 // New names a space for a spec. Nothing exists until Create.

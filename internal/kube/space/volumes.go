@@ -1,6 +1,7 @@
 package space
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -24,7 +25,7 @@ var mayGoOn = regexp.MustCompile(`code = (DeadlineExceeded|Unavailable|Canceled|
 
 // Inherit gives a hand-made volume what it takes to delete the storage that it shares with a provisioned one.
 func Inherit(handMade *metav1.ObjectMeta, provisioned *corev1.PersistentVolume) {
-	metav1.SetMetaDataAnnotation(handMade, storageOf, provisioned.Annotations[provisionedBy])
+	metav1.SetMetaDataAnnotation(handMade, storageOf, cmp.Or(provisioned.Annotations[provisionedBy], provisioned.Annotations[storageOf]))
 	for _, part := range []string{"name", "namespace"} {
 		key := "volume.kubernetes.io/provisioner-deletion-secret-" + part
 		if value, ok := provisioned.Annotations[key]; ok {

@@ -21,6 +21,7 @@ var (
 	fixed        = results.Effect{Meaning: "This works now. That does not repair an existing volume which the fault has harmed."}
 	stillFails   = results.Effect{Meaning: "It fails on both sides, so existing volumes are no better off than before."}
 	onlyCoverage = results.Effect{Meaning: "The runs differ in what they tested, which says nothing about existing volumes."}
+	newGround    = results.Effect{Meaning: "The old version had nothing for this spec to see, so no existing volume relies on it."}
 	backAgain    = results.Effect{Meaning: "The older version still has this, so what relied on it can use it again."}
 )
 
@@ -47,6 +48,8 @@ func (c Comparison) explain(d Difference) (string, results.Effect) {
 		return title, lostFeature
 	case d.Kind == Fix:
 		return title, fixed
+	case d.Old.Outcome == results.NotApplicable:
+		return title, newGround
 	}
 	return title, cmp.Or(d.New.OnChange, d.Old.OnChange, undescribed)
 }
@@ -91,7 +94,9 @@ func (c Comparison) downgrades() bool {
 func stateOf(feature results.Feature, run *results.Run) results.Behaviour {
 	for _, behaviour := range results.Behaviours {
 		if slices.ContainsFunc(run.Specs, func(spec results.Spec) bool {
-			return spec.Feature == feature.Name && (spec.Behaviour == behaviour || spec.Mark() == results.Mark(behaviour))
+			// A known issue shows that its own feature is absent, and says nothing of another.
+			spoiled := behaviour == results.Absent && spec.Outcome == results.KnownIssue && feature.Issue != ""
+			return spec.Feature == feature.Name && (spoiled || spec.Mark() == results.Mark(behaviour))
 		}) {
 			return behaviour
 		}

@@ -35,7 +35,11 @@ func featureOf(spec catalog.Spec) results.Feature {
 	described := func(name string, account versions.Account) results.Feature {
 		return results.Feature{Name: name, Title: cmp.Or(account.Title, name), Arrival: results.Effect(account.Arrival), Removal: results.Effect(account.Removal)}
 	}
-	if followed := cmp.Or(spec.Follows, spec.Gate); followed != "" {
+	followed := cmp.Or(spec.Follows, spec.Gate)
+	if followed == "" && spec.Meets == "" {
+		followed = spec.OnlyWith
+	}
+	if followed != "" {
 		feature := described(string(followed), followed.Account())
 		feature.GatedSince, feature.Since, feature.Until = followed.Bounds()
 		feature.Gate = followed.Gate()
