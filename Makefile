@@ -61,14 +61,14 @@ test: ## Run every test that needs no cluster
 test-cluster: build host ## Test claimcheck itself against real clusters; needs root
 	go test $(TEST_FLAGS) -tags cluster -count 1 -timeout 2h ./test/...
 
-test-hosts: build host ## Run in VMs what this host cannot, and `make e2e` as an ordinary user; needs root and QEMU [ONLY=WithCgroup]
-	go test -v $(TEST_FLAGS) -tags cluster,hosts -count 1 -timeout 4h -run '^TestHost$(ONLY)' ./test/...
+test-hosts: build host ## Run in VMs what this host cannot, and `make e2e` as an ordinary user; needs root and QEMU [ONLY=WithCgroup] [ENGINE=/opt/docker]
+	go test -v $(TEST_FLAGS) -tags cluster,hosts -count 1 -timeout 12h -run '^TestHost$(ONLY)' ./test/...
 
 lint: ## Run go vet, golangci-lint, apidiff, actionlint and shellcheck
 	go vet -tags cluster,hosts ./...
 	hack/tool.sh golangci-lint run --build-tags cluster,hosts
 	hack/apidiff.sh
-	hack/tool.sh shellcheck .ci/run hack/*.sh internal/images/node/entrypoint internal/images/node/kubelet-cgroups internal/images/vm/boot
+	hack/tool.sh shellcheck .ci/run hack/*.sh internal/images/node/entrypoint internal/images/node/kubelet-cgroups internal/images/vm/boot test/testdata/stock-vm-boot
 	hack/tool.sh actionlint
 
 dist: ## Build the release archives and their checksums in dist/ [PLATFORMS=linux-amd64 ...]

@@ -66,14 +66,19 @@ func newNamespace(t *testing.T) (path string) {
 
 // startEngine runs a second Docker engine in a network namespace, and returns what makes a command use it.
 func startEngine(t *testing.T, namespace string) (prefix []string) {
+	runc := tool(t, "docker", "info", "--format={{(index .Runtimes .DefaultRuntime).Path}}")
+	return startEngineFrom(t, namespace, os.Getenv("PATH"), "--add-runtime=hosts="+runc, "--default-runtime=hosts")
+}
+
+// startEngineFrom takes the engine's programs, and its client, from a PATH.
+func startEngineFrom(t *testing.T, namespace, path string, flags ...string) (prefix []string) {
 	// Short, for the sake of the sockets in it.
 	dir := must(os.MkdirTemp("", "cc"))
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	prefix = []string{"nsenter", "--net=" + namespace, "env", "DOCKER_HOST=unix://" + dir + "/sock"}
-	runc := tool(t, "docker", "info", "--format={{(index .Runtimes .DefaultRuntime).Path}}")
+	prefix = []string{"nsenter", "--net=" + namespace, "env", "DOCKER_HOST=unix://" + dir + "/sock", "PATH=" + path}
 	start(t, slices.Concat(prefix, []string{"unshare", "--mount", "--propagation=slave", "dockerd", "--log-level=error", "--config-file", testkit.Write(t, dir, "daemon.json", "{}"),
 		"--host=unix://" + dir + "/sock", "--data-root=" + dir + "/data", "--exec-root=" + dir + "/run", "--pidfile=" + dir + "/pid",
-		"--containerd-namespace=claimcheck-test", "--containerd-plugins-namespace=claimcheck-test-plugins", "--add-runtime=hosts=" + runc, "--default-runtime=hosts"})...,
+		"--containerd-namespace=claimcheck-test", "--containerd-plugins-namespace=claimcheck-test-plugins"}, flags)...,
 	).runsUntil(func() bool { return exec.Command(prefix[0], append(prefix[1:], "docker", "ps")...).Run() == nil })
 	return prefix
 }

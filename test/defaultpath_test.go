@@ -1,0 +1,127 @@
+//go:build cluster && hosts && linux
+
+package test
+
+import (
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/claimcheck/claimcheck/internal/config"
+	"github.com/claimcheck/claimcheck/internal/images"
+	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/sys/proc"
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
+	"github.com/claimcheck/claimcheck/internal/versions"
+	"github.com/claimcheck/claimcheck/internal/versions/stock"
+	"github.com/claimcheck/claimcheck/test/internal/workflow"
+)
+
+// TestHostOnTheDefaultPath rehearses it with this machine's kernel.
+func TestHostOnTheDefaultPath(t *testing.T) {
+	cacheHome := t.TempDir()
+	t.Run("ContainerdStore", func(t *testing.T) {
+		h := startStockHost(t, true, cacheHome)
+		t.Run("Doctor", h.testDoctor)
+		t.Run("PulledImage", h.testPulledImage)
+		t.Run("EverySpec", func(t *testing.T) { h.runEverySpec(t) })
+	})
+	t.Run("ClassicStore", func(t *testing.T) {
+		h := startStockHost(t, false, cacheHome)
+		t.Run("Doctor", h.testDoctor)
+		t.Run("PulledImage", h.testPulledImage)
+		t.Run("Action", h.testAction)
+		t.Run("Release", h.testRelease)
+	})
+}
+
+func (h stockHost) testDoctor(t *testing.T) {
+	g, said := NewWithT(t), h.claimcheck(t, "doctor").exits(0)
+	// The versions that need the other cgroup version.
+	others := map[string]string{"1": `1\.35, 1\.36, 1\.37`, "2": `1\.17, 1\.18`}[tool(t, h.command("docker", "info", "--format={{.CgroupVersion}}")...)]
+	advice := "from registry, in a VM"
+	if strings.Contains(said, "install QEMU") {
+		advice = "cannot run: this version needs cgroup"
+	}
+	g.Expect(said).To(And(MatchRegexp(`ok +engine +Docker`), MatchRegexp(`ok +Kubernetes .*1\.29, .*: from registry\n`), MatchRegexp(`Kubernetes +`+others+`.*: `+advice)))
+	g.Expect(h.claimcheck(t, "doctor", "--image-registry", stockMirror+"/empty").exits(2)).To(MatchRegexp(`problem +Kubernetes .*does not serve empty/.*404`))
+}
+
+// testPulledImage also looks at the cluster that the stand-in of a stock node has become.
+func (h stockHost) testPulledImage(t *testing.T) {
+	g, image := NewWithT(t), stock.From(stockMirror, stock.Workload)
+	tool(t, h.command("docker", "pull", image)...)
+	c := clusterUp(t, h, "--load-image", image)
+	c.apply(t, strings.Replace(pod("pulled", c.nodes()[1], image, "sleep 86400"), "image:", "imagePullPolicy: Never, image:", 1))
+
+	g.Expect(c.kubectl(t, "exec", "pulled", "--", "cat", "/sys/class/net/eth0/mtu")).To(Equal("1380"))
+	g.Expect(c.kubectl(t, "get", "nodes", "--output=wide")).To(ContainSubstring("containerd://2."))
+	g.Expect(c.kubectl(t, "get", "storageclasses,serviceaccounts", "--all-namespaces")).NotTo(MatchRegexp(`standard|kindnet`))
+	g.Expect(tool(t, h.command("docker", "inspect", `--format={{range .Mounts}}{{if eq .Type "bind"}}{{.Source}}{{end}}{{end}}`, c.nodes()[1])...)).To(Equal("/lib/modules"))
+}
+
+func (h stockHost) runEverySpec(t *testing.T) results.Environment {
+	const rbd = "intree/rbd-ignores-keyring"
+	g, run := NewWithT(t), h.claimcheck(t, "run")
+	specs := run.specs(0)
+	g.Expect(specs).To(have(rbd, results.Unsupported, "stock images"))
+	g.Expect(run.result().Environment).To(And(HaveField("ImageSource", "registry"), HaveField("Runtime", HavePrefix("containerd 2."))))
+	return run.result().Environment
+}
+
+func (h stockHost) runWorkflow(t *testing.T, name string, jobs ...string) workflow.Runner {
+	programs := t.TempDir()
+	// The test is root already, and publishes nothing.
+	testkit.Write(t, programs, "sudo", "#!/bin/sh\n[ \"$1\" != --preserve-env ] || shift\nexec \"$@\"\n")
+	testkit.Write(t, programs, "gh", "#!/bin/sh\nshift 5\nexec ls \"$@\"\n")
+	runner := workflow.Runner{Repository: checkout, Dir: t.TempDir(), Output: t.Output(),
+		Prefix: h.command("PATH=" + programs + ":" + tool(t, h.command("printenv", "PATH")...)),
+		Checkout: func(workspace string) error {
+			const withChanges = `git clone --quiet "$0" "$1" && git -C "$0" diff --binary HEAD | git -C "$1" apply --allow-empty`
+			return testkit.ErrorOf(proc.Output(exec.Command("sh", "-c", withChanges, checkout, workspace)))
+		}}
+	NewWithT(t).Expect(runner.Run(t.Context(), filepath.Join(".github/workflows", name), jobs...)).To(Succeed())
+	return runner
+}
+
+// narrowed leaves a workflow one version, one spec and one platform.
+func (h stockHost) narrowed() stockHost {
+	return h.command("RANGE="+versions.Default(), "CLAIMCHECK_SPEC=statefulset/first-run-creates-claim", "PLATFORMS=linux-"+runtime.GOARCH)
+}
+
+func expectOnePass(t *testing.T, runner workflow.Runner, artifact string) {
+	g := NewWithT(t)
+	g.Expect(results.Count(must(results.Load(filepath.Join(runner.Artifacts(), artifact))).Runs...)[results.Passed]).To(Equal(1))
+	g.Expect(testkit.Read(t, runner.Summary())).To(ContainSubstring("Conforms"))
+}
+
+func (h stockHost) testAction(t *testing.T) {
+	expectOnePass(t, h.narrowed().runWorkflow(t, "gate.yaml", "e2e"), "claimcheck-"+versions.Default())
+}
+
+// testRelease runs the matrix's workflow too, which the release's calls.
+func (h stockHost) testRelease(t *testing.T) {
+	expectOnePass(t, h.narrowed().runWorkflow(t, "release.yaml"), "report")
+}
+
+// The gate's other job needs no engine, and installs its tools.
+func TestHostThatRunsTheGatesTests(t *testing.T) {
+	stockHost{"env", "--unset=CLAIMCHECK_IMAGES"}.runWorkflow(t, "gate.yaml", "test")
+}
+
+// The images of kind 0.13 to 0.19, which are the last for 1.18 to 1.20, make no cgroup for the kubelet.
+func TestHostWithAnOldStockEntrypoint(t *testing.T) {
+	const container, image = "claimcheck-test-old-entrypoint", "claimcheck.invalid/old-entrypoint:1"
+	node := must(newBuilder(t).Prepare(t.Context(), config.FromPackages, images.Node{Version: must(versions.Parse("1.18"))})).Node
+	forgetNewImages(t)
+	entrypoint := tool(t, "docker", "inspect", "--format={{json .Config.Entrypoint}}", node)
+	t.Cleanup(func() { tool(t, "docker", "rm", container) })
+	tool(t, "docker", "run", "--name", container, "--network=none", "--entrypoint=sh", node, "-ec",
+		`grep -q "$0" "$1"; sed -i "/$0/a return" "$1"`, "^mount_kubelet_cgroup_root() {", "/usr/local/bin/entrypoint")
+	tool(t, "docker", "commit", "--change=ENTRYPOINT "+entrypoint, "--change=CMD []", container, image)
+	NewWithT(t).Expect(claimcheck(t, "matrix", "--node-image", image, "--spec=statefulset/first-run-creates-claim").specs(0)).To(HaveEach(be(results.Passed)))
+}
