@@ -19,7 +19,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/claimcheck/claimcheck/driver/internal/wire"
-	"github.com/claimcheck/claimcheck/internal/images"
 )
 
 var images = Install{Image: "driver:1", ProvisionerImage: "provisioner:1", ResizerImage: "resizer:1", RegistrarImage: "registrar@sha256:0"}

@@ -28,3 +28,9 @@
   while: block-volume-gate
   controllerManagerGates: [BlockVolume=false]
   oneNode: true
+
+# `controllersOff` are left out of the controller manager. The AWS specs each start one of their own in its place.
+- name: aws
+  while: aws-provider
+  controllersOff: [attachdetach]
+  oneNode: true

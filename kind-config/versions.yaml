@@ -245,6 +245,20 @@ features:
     title: VolumeAttributesClasses
     arrival:
       meaning: Existing volumes are unchanged, and their claims can now be given an attributes class.
+  aws-provider:
+    until: "1.26"
+    title: The in-tree AWS provider
+    removal:
+      meaning: Existing awsElasticBlockStore volumes keep their objects and data, and only ebs.csi.aws.com can attach them.
+      action: If you have such volumes, install that driver first, and take --cloud-provider=aws off every component.
+    measured: Present up to 1.25, and gone on 1.29. The step at 1.27 is from the release notes. By the source, kind's stock images lack it.
+  openstack-provider:
+    until: "1.25"
+    title: The in-tree OpenStack provider
+    removal:
+      meaning: Existing cinder volumes keep their objects and data, and only cinder.csi.openstack.org can attach them.
+      action: If you have such volumes, install that driver first, and take --cloud-provider=openstack off every component.
+    measured: Unmeasured. The step at 1.26 is from the release notes.
   csidriver-v1:
     since: "1.18"
   field-validation:
@@ -304,6 +318,20 @@ knownIssues:
     arrival:
       meaning: Existing data is unchanged. A shared claim whose driver has no node expansion no longer gets the condition NodeResizeError when it grows.
     measured: Unmeasured. The fixes are the first releases after the cherry-picks, and the fault needs a driver without node expansion.
+  block-staged-again:
+    title: One NodeStageVolume for all pods that share a raw device
+    arrival:
+      meaning: Existing volumes are unchanged. A driver is no longer asked to stage a raw device again for each further pod.
+    reference: https://github.com/kubernetes/kubernetes/pull/112403
+    fixedIn: [1.23.13, 1.24.7, 1.25.3]
+    measured: Present up to 1.24.3, and absent from 1.25.3. The fixes for 1.23 and 1.24 are unconfirmed; they are the releases of the same day.
+  stale-ebs-device:
+    title: An EBS attach that rides out a stale device name
+    arrival:
+      meaning: Existing volumes are unchanged. Attaching one no longer fails when EC2 briefly shows its earlier attachment.
+    reference: https://github.com/kubernetes/kubernetes/pull/85675
+    fixedIn: [1.17.6]
+    measured: Present on 1.17.5, and absent from 1.18.8. The fix in 1.17.6 is from the source.
   terminating-claim-unmount:
     title: A Terminating claim's volume stays mounted through a kubelet restart
     arrival:

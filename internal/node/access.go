@@ -2,6 +2,8 @@ package node
 
 import (
 	"context"
+	"errors"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,4 +80,23 @@ if pgrep --exact kubelet; then echo "the kubelet has not stopped" >&2; exit 1; f
 func (n Node) StartKubelet(ctx context.Context) error {
 	_, err := n.Shell(ctx, `systemctl start kubelet; systemctl stop claimcheck-kubelet.timer 2>/dev/null || true`)
 	return err
+}
+
+var sealRefusal = regexp.MustCompile(`(?m)^\[(\d+):\d+\] -A CLAIMCHECK-REFUSE -j `)
+
+// ErrUnsealed is for a node that was booted with --open-network.
+var ErrUnsealed = errors.New("the node has no seal")
+
+// Refused counts the packets of the node's own programs that the seal has kept in. Those of pods are left out.
+func (n Node) Refused(ctx context.Context) (packets int, err error) {
+	rules, err := n.Shell(ctx, `for kind in legacy nft; do "iptables-$kind-save" --counters 2>/dev/null || true; done`)
+	counters := sealRefusal.FindAllStringSubmatch(rules, -1)
+	if err == nil && len(counters) == 0 {
+		return 0, ErrUnsealed
+	}
+	for _, counter := range counters {
+		count, _ := strconv.Atoi(counter[1])
+		packets += count
+	}
+	return packets, err
 }

@@ -36,6 +36,8 @@ const (
 	ForeignOwners        Feature = "foreign-owners"
 	ExpansionRecovery    Feature = "expansion-recovery"
 	AttributesClasses    Feature = "attributes-classes"
+	AWSProvider          Feature = "aws-provider"
+	OpenStackProvider    Feature = "openstack-provider"
 	CSIDriverV1          Feature = "csidriver-v1"
 	FieldValidation      Feature = "field-validation"
 	CgroupV1             Feature = "cgroup-v1"

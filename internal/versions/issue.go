@@ -19,6 +19,8 @@ const (
 	MissingVolumeStats      Issue = "missing-volume-stats"
 	RecyclerArguments       Issue = "recycler-arguments"
 	SharedResizeError       Issue = "shared-resize-error"
+	BlockStagedAgain        Issue = "block-staged-again"
+	StaleEBSDevice          Issue = "stale-ebs-device"
 	TerminatingClaimUnmount Issue = "terminating-claim-unmount"
 )
 

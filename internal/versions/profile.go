@@ -12,6 +12,7 @@ type Profile struct {
 	Enable                 []Feature `json:"enable"`
 	Admission              []string  `json:"admission"`
 	ControllerManagerGates []string  `json:"controllerManagerGates"`
+	ControllersOff         []string  `json:"controllersOff"`
 	StandIns               bool      `json:"standIns"`
 	VolumeLimit            int       `json:"volumeLimit"`
 	OneZone                bool      `json:"oneZone"`

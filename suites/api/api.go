@@ -39,7 +39,7 @@ var _ = Spec("api/csinode-versions", "CSINode is served as v1, and as v1beta1 be
 		Expect(inside.API(ctx).StorageV1().CSINodes().List(ctx, metav1.ListOptions{})).To(HaveField("Items", ofANode))
 		beta, err := api.List(ctx, metav1.ListOptions{})
 		if !t.Has(csiNodeV1beta1) {
-			Expect(err).To(MatchError(apierrors.IsNotFound, "NotFound"))
+			Expect(err).To(MatchError(apierrors.IsNotFound, "NotFound"), "v1beta1 should no longer be served")
 			t.Observe("CSINode is served as v1 alone")
 			return
 		}

@@ -48,13 +48,13 @@ var _ = Spec("attach/slow-detach", "A detach that takes 30 s completes without t
 			t.Unsupported("needs an attacher that waits 30 s for its driver, and this one gave up; raise its --timeout")
 		}
 		Expect(detaches).To(ContainElement(HaveField("Took", BeNumerically(">=", detachTime))))
-		if t.Offers(capability.Backend) {
+		if t.Checks(capability.Backend, inside.UnseenAttachments) {
 			Expect(Now(ctx, volume.Backend().Get).AttachedTo).To(BeEmpty())
 		}
 
 		By("reading the controller manager's log")
 		said := controllerSays(ctx, handle)
 		Await(ctx, said).Should(ContainElement(ContainSubstring("DetachVolume.Detach succeeded")))
-		Expect(Now(ctx, said)).NotTo(ContainElement(MatchRegexp(`(?i)Detach failed|timeout|timed out`)))
+		Expect(Now(ctx, said)).NotTo(ContainElement(MatchRegexp(`(?i)Detach failed|timeout|timed out`)), "the controller should wait for the detach without an error")
 		t.Observe("the controller waits out a detach of 30 s, with no timeout")
 	})

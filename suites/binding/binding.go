@@ -89,7 +89,7 @@ var _ = Spec("binding/stage-secret-and-options", "The stage secret and the mount
 			Expect(u.pod.Mount(ctx).Options).To(ContainElement(option))
 		}
 		Expect(Now(ctx, u.volume.Attachments)).To(BeAttachedTo(u.pod.Node))
-		if t.Offers(capability.Backend) {
+		if t.Checks(capability.Backend, inside.UnseenAttachments) {
 			Expect(Now(ctx, u.volume.Backend().Get).AttachedTo).To(ConsistOf(u.pod.Node))
 		}
 		t.Observe("the volume is attached, staged with its secret and mounted with its options")
@@ -105,7 +105,9 @@ var _ = Spec("binding/claim-in-use-is-protected", "A deleted claim stays until i
 		u.claim.StartDeleting(ctx)
 		unused.Delete(ctx)
 		u.expectPodWorks(ctx)
-		Expect(Now(ctx, u.claim.Get)).To(And(BeTerminating(protection), HavePhase(corev1.ClaimBound)))
+		claim, err := u.claim.Get(ctx)
+		Expect(apierrors.IsNotFound(err)).To(BeFalse(), "a claim should stay while its pod uses it, and has gone")
+		Expect(claim, err).To(And(BeTerminating(protection), HavePhase(corev1.ClaimBound)))
 
 		By("deleting the pod")
 		u.pod.Delete(ctx)
@@ -122,9 +124,9 @@ var _ = Spec("binding/attached-volume-outlives-claim", "A volume whose claim is 
 		// Older provisioners report it as a failure.
 		Await(ctx, u.volume.Events).Should(Or(
 			HaveEvent("VolumeDelete", "still attached to node", u.pod.Node), HaveEvent("VolumeFailedDelete", "still attached to node", u.pod.Node)))
-		Expect(Now(ctx, u.volume.Get)).To(And(HavePhase(corev1.VolumeReleased), BeLive()))
-		u.volume.ExpectKept(ctx)
 		u.expectPodWorks(ctx)
+		u.volume.ExpectKept(ctx)
+		Expect(Now(ctx, u.volume.Get)).To(And(HavePhase(corev1.VolumeReleased), BeLive()), "an attached volume should not be deleted")
 		t.Observe("the Released volume is kept for as long as it is attached")
 	})
 

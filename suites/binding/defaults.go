@@ -22,14 +22,18 @@ var _ = Spec("binding/two-default-classes", "Of two default classes, a claim get
 	InTheField.Needs(capability.OwnCluster, ClusterWide).Follows(newestDefaultClass).SeePull(110559), func(ctx SpecContext, t *Target) {
 		admit := classlessDryRun(ctx, t)
 
+		addNewer := func(name string) string {
+			GinkgoHelper()
+			// A class's age is in whole seconds, and a tie would go to the first by name.
+			lastSeen := Now(ctx, admit).CreationTimestamp.Time
+			Await(ctx, admit).Should(HaveField("ObjectMeta.CreationTimestamp.Time", BeTemporally(">", lastSeen)))
+			return newDefault(ctx, t, name)
+		}
 		By("making one class the default")
-		Await(ctx, admit).Should(getClass(newDefault(ctx, t)))
-		// A class's age is in whole seconds, and a tie would go to the first by name.
-		firstSeen := Now(ctx, admit).CreationTimestamp.Time
-		Await(ctx, admit).Should(HaveField("ObjectMeta.CreationTimestamp.Time", BeTemporally(">", firstSeen)))
+		Await(ctx, admit).Should(getClass(newDefault(ctx, t, "m")))
 
-		By("making a second one")
-		newest := newDefault(ctx, t)
+		By("making a second one, which is the last by name")
+		newest := addNewer("z")
 		if !t.Has(newestDefaultClass) {
 			Await(ctx, func(ctx context.Context) (string, error) {
 				_, err := admit(ctx)
@@ -38,7 +42,11 @@ var _ = Spec("binding/two-default-classes", "Of two default classes, a claim get
 			t.Observe("with two default classes, a claim that names none is refused")
 			return
 		}
-		Await(ctx, admit).Should(getClass(newest))
+		Await(ctx, admit).Should(getClass(newest), "the claim should get the newest default class")
+
+		By("making a third one, which is the first by name")
+		newest = addNewer("a")
+		Await(ctx, admit).Should(getClass(newest), "the claim should get the newest default class")
 		t.Observe("with two default classes, a claim that names none gets the newest")
 	})
 
@@ -57,9 +65,10 @@ func classlessDryRun(ctx SpecContext, t *Target) func(context.Context) (*corev1.
 	return admit
 }
 
-func newDefault(ctx SpecContext, t *Target) string {
+func newDefault(ctx SpecContext, t *Target, name string) string {
 	GinkgoHelper()
 	return t.Class(ctx, ClassOptions{Change: func(class *storagev1.StorageClass) {
+		class.Name = t.Namespace() + "-" + name
 		class.Annotations = map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}
 	}})
 }

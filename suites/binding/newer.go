@@ -38,7 +38,7 @@ var _ = Spec("binding/retroactive-default", "A claim made while there is no defa
 		Expect(Now(ctx, classOf)).To(BeEmpty(), "the claim should have no class while there is no default")
 
 		By("making a class the default")
-		class := newDefault(ctx, t)
+		class := newDefault(ctx, t, "default")
 		Await(ctx, admit).Should(getClass(class))
 		if !t.Has(retroactiveDefault) {
 			// A change brings the claim before the binder again, ahead of the marker.

@@ -24,20 +24,16 @@ func blockClaim(ctx SpecContext, t *Target) *Claim {
 
 var _ = Spec("block/raw-device", "A Block claim appears at its devicePath, and its bytes outlast the pod",
 	ChangedIn117.Needs(BlockVolumes).SeePull(74026), func(ctx SpecContext, t *Target) {
-		By("writing to both ends of a raw device")
+		By("writing all over a raw device")
 		claim := blockClaim(ctx, t)
 		pod := t.RunPod(ctx, claim)
 		volume := claim.Volume(ctx)
 		pod.ExpectDeviceOf(ctx, volume.Capacity, true)
-		last := volume.Capacity.Value()>>20 - 1
-		start, end := pod.WriteRandom(ctx), pod.WriteRandomAt(ctx, last)
+		tree := pod.WriteTree(ctx)
 
-		By("reading them in a new pod, after a detach")
-		pod.Delete(ctx)
-		Await(ctx, volume.Attachments).Should(BeEmpty())
-		pod = t.RunPod(ctx, claim)
-		Expect(pod.Read(ctx)).To(Equal(start))
-		Expect(pod.ReadAt(ctx, last)).To(Equal(end))
+		By("reading it in a new pod, after a detach")
+		inside.Leave(ctx, t, pod, volume)
+		t.RunPod(ctx, claim).ExpectTree(ctx, tree, "a raw device should keep its bytes")
 		t.Observe("a raw device has the volume's size, and keeps its bytes for the next pod")
 	})
 
@@ -62,30 +58,45 @@ var _ = Spec("block/privileged-device", "A privileged container gets its volumeD
 		t.Judge(privilegedDevices, !found)
 	})
 
+const blockStagedAgain = Issue(versions.BlockStagedAgain)
+
 var _ = Spec("block/paths-per-pod", "A block volume is staged once, and published once for each pod",
-	ChangedIn117.Needs(BlockVolumes, capability.MultiPod, capability.Calls, capability.Staging).SeePull(74026), func(ctx SpecContext, t *Target) {
+	ChangedIn117.Needs(BlockVolumes, capability.MultiPod, capability.Calls, capability.Staging).Meets(blockStagedAgain).SeePull(74026), func(ctx SpecContext, t *Target) {
 		By("sharing a raw device between two pods on one node")
 		claim := blockClaim(ctx, t)
 		first := t.RunPod(ctx, claim)
-		second := t.RunPodOn(ctx, first.Node, claim)
 		volume, data := claim.Volume(ctx), first.WriteRandom(ctx)
+		stages := inside.Calls(volume, "NodeStageVolume")
+		forFirst := len(Now(ctx, stages))
+		second := t.RunPodOn(ctx, first.Node, claim)
+		stagedAgain := len(Now(ctx, stages)) > forFirst
 		ownPath := func(pod *Pod) OmegaMatcher {
 			return HaveField("TargetPath", HaveSuffix("/volumeDevices/publish/"+volume.Name+"/"+string(pod.UID)))
 		}
-		Expect(Now(ctx, inside.Calls(volume, "NodeStageVolume"))).To(HaveEach(HaveField("StagingPath", HaveSuffix("/volumeDevices/staging/"+volume.Name))))
+		Expect(Now(ctx, stages)).To(HaveEach(HaveField("StagingPath", HaveSuffix("/volumeDevices/staging/"+volume.Name))))
 		Expect(Now(ctx, inside.Calls(volume, "NodePublishVolume"))).To(And(
 			ContainElements(ownPath(first), ownPath(second)), HaveEach(Or(ownPath(first), ownPath(second)))))
 
 		By("removing one of them")
+		var mounted []string
+		if t.SeesNodes() {
+			mounted = Now(ctx, inside.NodeOf(ctx, first).Mounts("/publish/"+volume.Name+"/"+string(second.UID)))
+		}
 		first.Delete(ctx)
 		Await(ctx, inside.Calls(volume, "NodeUnpublishVolume")).Should(HaveEach(ownPath(first)))
-		if t.SeesNodes() {
+		if t.Checks(capability.NodeAccess, inside.UnseenNodes) {
 			published := inside.NodeOf(ctx, first).DeviceEntries("/publish/" + volume.Name)
 			Await(ctx, published).Should(ConsistOf(HaveSuffix(string(second.UID))), "only the second pod's device should be left on the node")
+			Expect(Now(ctx, inside.NodeOf(ctx, first).Mounts("/publish/"+volume.Name+"/"+string(second.UID)))).To(Equal(mounted), "the second pod's device should stay as it was")
 		}
 		Expect(second.Read(ctx)).To(Equal(data))
 		Expect(Now(ctx, volume.Backend().Calls)).NotTo(HaveCall("NodeUnstageVolume"))
-		t.Observe("there is one staging path for the volume and a publish path for each pod, which goes with that pod alone")
+		if stagedAgain {
+			t.Observe("the volume is staged again for each pod, at one path, and each pod's publish path goes with that pod alone")
+		} else {
+			t.Observe("there is one staging path for the volume and a publish path for each pod, which goes with that pod alone")
+		}
+		t.Judge(blockStagedAgain, stagedAgain)
 	})
 
 var _ = Spec("block/cleanup-after-kubelet-restart", "A block volume whose pod was deleted while the kubelet was down is unpublished and unstaged",

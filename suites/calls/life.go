@@ -41,7 +41,7 @@ type life struct {
 	claim       *Claim
 	volume      *Volume
 	handle      string
-	data        Checksum
+	data        Tree
 }
 
 func newLife(ctx SpecContext, t *Target, action tap.Action) *life {
@@ -66,7 +66,7 @@ func (l *life) live(ctx SpecContext) []tap.Call {
 
 	By("writing to it in a pod")
 	pod := l.firstPod(ctx)
-	l.data = pod.WriteRandom(ctx)
+	l.data = pod.WriteTree(ctx)
 	if published := succeeded(l.judge(ctx), "NodePublishVolume"); l.inUse != nil && len(published) > 0 {
 		l.inUse(published[0])
 	}
@@ -92,7 +92,7 @@ func (l *life) live(ctx SpecContext) []tap.Call {
 
 	By("reading it in a new pod")
 	pod = l.t.RunPodOn(ctx, l.node, l.claim)
-	Expect(pod.Read(ctx)).To(Equal(l.data), "the volume should have kept its data")
+	pod.ExpectTree(ctx, l.data, "the volume should have kept its data")
 	if offline {
 		l.expectGrown(ctx, pod)
 	}
@@ -156,7 +156,7 @@ func (l *life) expectGrown(ctx SpecContext, pod *Pod) {
 	if grown := l.claim.Volume(ctx).Capacity; pod.HasQuota(ctx, grown) {
 		pod.ExpectFilesystemOf(ctx, grown)
 	}
-	Expect(pod.Read(ctx)).To(Equal(l.data), "the volume should have kept its data")
+	pod.ExpectTree(ctx, l.data, "the volume should have kept its data")
 	l.judge(ctx)
 }
 
@@ -174,7 +174,7 @@ func (l *life) snapshotAndRestore(ctx SpecContext) {
 	claim := l.provision(ctx, l.claim.Volume(ctx).Capacity, ClaimOptions{RestoreOf: snapshot})
 	volume := claim.Volume(ctx)
 	pod := l.t.RunPodOn(ctx, l.node, claim)
-	Expect(pod.Read(ctx)).To(Equal(l.data), "the restored volume should have the snapshot's data")
+	pod.ExpectTree(ctx, l.data, "the restored volume should have the snapshot's data")
 
 	By("deleting the restored volume and the snapshot")
 	l.leave(ctx, pod, volume)
@@ -203,7 +203,7 @@ func (l *life) leave(ctx SpecContext, pod *Pod, volume *Volume) {
 	}).Should(BeEmpty(), "these calls should succeed once the pod has gone")
 	Await(ctx, volume.Attachments).Should(BeEmpty())
 	l.judge(ctx)
-	if l.t.SeesNodes() {
+	if l.t.Checks(capability.NodeAccess, inside.UnseenNodes) {
 		Expect(Now(ctx, inside.NodeOf(ctx, pod).Mounts(inside.KubeletDir))).NotTo(ContainElement(BeElementOf(paths)), "nothing of the volume should be left mounted")
 	}
 }

@@ -76,7 +76,7 @@ var _ = Spec("driver/retried-create", "A CreateVolume that timed out and was ret
 		By("counting the backend's volumes of that name")
 		volume := claim.Volume(ctx)
 		handle := inside.Handle(ctx, volume)
-		if t.Offers(capability.Backend) {
+		if t.Checks(capability.Backend, "the backend cannot be seen, so only the IDs that CreateVolume returned were compared") {
 			made := slices.DeleteFunc(Now(ctx, inside.Driver(ctx).Volumes), func(held inspect.Volume) bool { return !strings.HasPrefix(held.Name, volume.Name) })
 			Expect(made).To(ConsistOf(HaveField("ID", handle)), "the backend should have one volume for the claim")
 		}
@@ -140,7 +140,8 @@ var _ = Spec("driver/clone", "A claim cloned from another has its data, and is i
 		if t.Offers(capability.ReferenceDriver) {
 			cloneSize = *resource.NewQuantity(2*cloneSize.Value(), resource.BinarySI)
 		}
-		clone := t.RunPodOn(ctx, pod.Node, t.ClaimWith(ctx, class, cloneSize, ClaimOptions{CloneOf: source}))
+		cloned := t.ClaimWith(ctx, class, cloneSize, ClaimOptions{CloneOf: source})
+		clone := t.RunPodOn(ctx, pod.Node, cloned)
 		clone.ExpectTree(ctx, tree, "the clone should have the source's data")
 		if clone.HasQuota(ctx, cloneSize) {
 			clone.ExpectFilesystemOf(ctx, cloneSize)
@@ -152,10 +153,11 @@ var _ = Spec("driver/clone", "A claim cloned from another has its data, and is i
 		pod.ExpectTree(ctx, tree, "a write to the clone should not reach the source")
 		pod.WriteTree(ctx)
 
-		By("deleting the source")
+		By("deleting the source, and staging the clone anew, so that no old mount can answer for it")
+		inside.Leave(ctx, t, clone, cloned.Volume(ctx))
 		pod.Delete(ctx)
 		source.Delete(ctx)
 		volume.AwaitGone(ctx)
-		clone.Replace(ctx).ExpectTree(ctx, inClone, "the clone should owe nothing to its source")
+		t.RunPodOn(ctx, pod.Node, cloned).ExpectTree(ctx, inClone, "the clone should owe nothing to its source")
 		t.Observe("a clone starts with its source's data, and then owes nothing to it")
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -19,7 +20,12 @@ import (
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
-// killDriver deletes the driver's pods with next to no grace, and waits until as many new ones are ready.
+// killContainers fails unless it kills one. The others may end by themselves once it has gone.
+const killContainers = `killed=false
+for id; do ! ctr --namespace k8s.io tasks kill --signal SIGKILL --all "$id" || killed=true; done
+$killed`
+
+// killDriver gives the driver no chance to tidy up: it kills its containers, deletes its pods, and waits until as many new ones are ready.
 func killDriver(ctx SpecContext) {
 	GinkgoHelper()
 	api, groups := inside.API(ctx).CoreV1(), inside.Cluster(ctx).Config.DriverPods
@@ -36,6 +42,11 @@ func killDriver(ctx SpecContext) {
 	old := Now(ctx, list)
 	Expect(old).NotTo(BeEmpty(), "driverPods in the driver config should select the driver's pods")
 	for _, pod := range old {
+		var ids []string
+		for _, container := range pod.Status.ContainerStatuses {
+			ids = append(ids, strings.TrimPrefix(container.ContainerID, "containerd://"))
+		}
+		inside.NodeNamed(ctx, pod.Spec.NodeName).Run(ctx, killContainers, ids...)
 		options := space.Exactly(pod.UID)
 		options.GracePeriodSeconds = new(int64(1))
 		Expect(api.Pods(pod.Namespace).Delete(ctx, pod.Name, options)).To(Succeed())
@@ -54,7 +65,7 @@ func killDriver(ctx SpecContext) {
 	}).Should(BeEmpty(), "the driver's pods should come back")
 }
 
-var _ = Spec("driver/survives-restart", "After the driver's pods are killed, running pods keep their data, and mount, expand and delete work",
+var _ = Spec("driver/survives-restart", "After the driver's pods are killed, running pods keep their data, and provision, mount, expand and delete work",
 	InTheField.Needs(CSIDriver, capability.DriverPods).Disruptive().
 		RestsOn("Kubernetes promises that a persistent volume keeps its data while a pod uses it, and that a driver goes on with its volumes after a restart."),
 	func(ctx SpecContext, t *Target) {
@@ -84,6 +95,8 @@ var _ = Spec("driver/survives-restart", "After the driver's pods are killed, run
 		By("mounting the idle volume")
 		t.RunPod(ctx, idle).ExpectTree(ctx, idleData, "an idle volume should keep its data")
 
+		By("provisioning a new one")
+		t.RunPod(ctx, t.Claim(ctx, class, start)).WriteTree(ctx)
 		if snapshot != nil {
 			By("restoring its snapshot")
 			t.RunPod(ctx, t.ClaimWith(ctx, class, idle.Volume(ctx).Capacity, ClaimOptions{RestoreOf: snapshot})).ExpectTree(ctx, idleData, "a snapshot should keep its data")

@@ -67,7 +67,7 @@ var _ = Spec("expansion/refused", "Shrinking, and growing in a class that does n
 			GinkgoHelper()
 			By("patching the claim to " + size.String())
 			before := Now(ctx, g.claim.Get).Spec
-			Expect(g.claim.TryResize(ctx, size)).To(MatchError(ContainSubstring(saying)))
+			Expect(g.claim.TryResize(ctx, size)).To(MatchError(ContainSubstring(saying)), "the patch should be refused with %q", saying)
 			Expect(Now(ctx, g.claim.Get).Spec).To(Equal(before))
 			Expect(Now(ctx, g.volume.Get)).To(HaveCapacity(g.volume.Capacity))
 			g.expectUnchanged(ctx)

@@ -201,10 +201,10 @@ func (g *growth) expectSecretDropped(ctx SpecContext) {
 	g.expectCalls(ctx, PassNoSecretTo(nodeExpand))
 }
 
-// expectCalls adds to what a spec has shown by other means, where the driver keeps a record.
+// expectCalls adds to what a spec has shown by other means, where the calls can be seen.
 func (g *growth) expectCalls(ctx SpecContext, matcher OmegaMatcher) {
 	GinkgoHelper()
-	if g.t.Offers(capability.Calls) {
+	if g.t.Checks(capability.Calls, inside.UnseenCalls) {
 		Expect(Now(ctx, g.backend.Calls)).To(matcher)
 	}
 }

@@ -109,13 +109,21 @@ var _ = Spec("expansion/secret-not-referenced", "A volume that needs the secret 
 		g := startWithData(ctx, t, ClassOptions{GrowsOnlyWith: login})
 		g.resize(ctx)
 		g.expectSecretDropped(ctx)
-		if t.Has(NodeExpandSecret) {
-			t.Observe("a volume that needs the secret cannot grow if its class names none")
-			return
-		}
+
 		By("trying again with a class that names the secret")
 		g = startWithData(ctx, t, ClassOptions{GrowsOnlyWith: login, ExpandSecret: login})
 		g.resize(ctx)
+		if t.Has(NodeExpandSecret) {
+			g.expectGrown(ctx)
+			t.Observe("a volume that needs the secret cannot grow if its class names none")
+			return
+		}
 		g.expectSecretDropped(ctx)
+		if t.Checks(GrowthWithoutSecret, "no volume of this driver can grow on this version, so no control shows that the secret is all that was missing") {
+			By("growing a volume that needs no secret, which shows that nothing else stands in the way")
+			g = startWithData(ctx, t, ClassOptions{})
+			g.resize(ctx)
+			g.expectGrown(ctx)
+		}
 		t.Observe("a volume that needs the secret cannot grow, even if its class names it")
 	})

@@ -59,9 +59,10 @@ var _ = Spec("local/directory", "A local volume on a directory needs no gate, an
 		mounts := node.Mounts(u.volume.Name)
 		Expect(Now(ctx, mounts)).To(HaveEach(ContainSubstring(string(u.pod.UID))), "a directory should be mounted for the pod alone")
 
+		traces := inside.TracesOf(ctx, u.pod, u.volume)
 		u.loseThePod(ctx)
-		Await(ctx, mounts).Should(BeEmpty())
-		Expect(node.Run(ctx, `sha256sum "$1/$2"`, dir, DataFile)).To(HavePrefix(string(u.data)))
+		Await(ctx, traces.Anywhere).Should(BeEmpty(), "no mount or folder of the volume should remain")
+		Expect(node.Try(ctx, `sha256sum "$1/$2"`, dir, DataFile)).To(HavePrefix(string(u.data)), "the directory should keep its files")
 		t.Observe("a directory has no global mount; the pod's goes after the restart, and the files stay")
 	})
 
@@ -85,10 +86,11 @@ var _ = Spec("local/block-reconstruction", "The map entries of a local raw devic
 		u := startUsing(ctx, t, node, device, corev1.PersistentVolumeBlock)
 		entries, uid := node.DeviceEntries(u.volume.Name), string(u.pod.UID)
 		Expect(Now(ctx, entries)).To(ConsistOf(globalMaps+u.volume.Name+"/"+uid, HavePrefix(inside.KubeletDir+"/pods/"+uid)))
+		Expect(Now(ctx, node.Loops(uid))).NotTo(BeEmpty(), "the kubelet should hold a device in use with a loop device")
 
 		u.loseThePod(ctx)
 		Await(ctx, entries).Should(BeEmpty())
 		Await(ctx, node.Loops(uid)).Should(BeEmpty())
-		Expect(node.Run(ctx, `head --bytes=1M "$1" | sha256sum`, device)).To(HavePrefix(string(u.data)))
+		Expect(node.Run(ctx, `head --bytes=1M "$1" | sha256sum`, device)).To(HavePrefix(string(u.data)), "the device should keep its bytes")
 		t.Observe("after a restart, the kubelet removes both the node's and the pod's map entry")
 	})

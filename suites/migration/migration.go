@@ -69,7 +69,7 @@ var _ = Spec("migration/inline-read-only", "A read-only inline GCE disk is attac
 		By("filling a disk")
 		d := gce.newDisk(ctx, t, "")
 		writer := t.RunPod(ctx, d.claim)
-		data := writer.WriteRandom(ctx)
+		data := writer.WriteTree(ctx)
 		d.leave(ctx, writer)
 		earlier := len(Now(ctx, inside.Calls(d.volume, "ControllerPublishVolume")))
 
@@ -79,7 +79,7 @@ var _ = Spec("migration/inline-read-only", "A read-only inline GCE disk is attac
 			readers = append(readers, t.StartPod(ctx, PodOptions{Node: node, Inline: gce.inline(d.name, true)}))
 		}
 		for _, reader := range readers {
-			Expect(reader.AwaitRunning(ctx).Read(ctx)).To(Equal(data))
+			reader.AwaitRunning(ctx).ExpectTree(ctx, data, "each reader should find the disk's data")
 			Expect(reader.Mount(ctx).Options).To(ContainElement("ro"))
 		}
 		Expect(Now(ctx, d.attachedTo)).To(ConsistOf(t.Nodes()[:2]))

@@ -23,7 +23,7 @@ var _ = Spec("plugins/registry-directory", "The kubelet calls a socket under plu
 		misplaced := inside.RunPlugin(ctx, t, "misplaced", inside.KubeletDir+"/plugins", "1.0.0")
 		inside.RunPlugin(ctx, t, "placed", inside.RegistryDir, "1.0.0").AwaitRegistered(ctx)
 
-		Expect(Now(ctx, misplaced.Log)).NotTo(ContainSubstring(standin.AskedLine))
+		Expect(Now(ctx, misplaced.Log)).NotTo(ContainSubstring(standin.AskedLine), "the kubelet should not call a socket under plugins")
 		Expect(Now(ctx, inside.DriversOn(ctx, misplaced.Node))).NotTo(ContainElement(misplaced.Driver))
 		t.Observe("only the socket under plugins_registry is called")
 	})

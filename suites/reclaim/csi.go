@@ -2,15 +2,19 @@ package reclaim
 
 import (
 	"crypto/rand"
+	"fmt"
 	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
 	"github.com/claimcheck/claimcheck/internal/capability"
+	"github.com/claimcheck/claimcheck/internal/kube/space"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
@@ -27,7 +31,7 @@ var _ = Spec("reclaim/csi-delete", "With policy Delete, a provisioned volume goe
 		marker := "marker-" + rand.Text()
 		pod.WriteText(ctx, "marker", marker)
 		volume.ExpectKept(ctx)
-		if t.Offers(capability.Backend) {
+		if t.Checks(capability.Backend, "the backend's bytes cannot be read, so the volume was followed by its name alone") {
 			Expect(volume.Backend().Holds(ctx, marker)).To(BeTrue(), "the backend should hold what the pod wrote")
 		}
 
@@ -44,7 +48,7 @@ var _ = Spec("reclaim/csi-retain", "With policy Retain, a provisioned volume's d
 		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{Retain: true}), t.Size(csiSize))
 		pod := t.RunPod(ctx, claim)
 		volume := claim.Volume(ctx)
-		data := pod.WriteRandom(ctx)
+		data := pod.WriteTree(ctx)
 
 		By("deleting the pod and the claim, and waiting for the detach, which is all that holds a deletion back")
 		pod.Delete(ctx)
@@ -56,7 +60,7 @@ var _ = Spec("reclaim/csi-retain", "With policy Retain, a provisioned volume's d
 		By("replacing the volume object with a hand-made one of the same handle")
 		handMade := volume.CopyByHand(ctx)
 		volume.Delete(ctx)
-		Expect(t.RunPod(ctx, handMade.Claim(ctx)).Read(ctx)).To(Equal(data))
+		t.RunPod(ctx, handMade.Claim(ctx)).ExpectTree(ctx, data, "a retained volume should keep its data")
 		volume.ExpectKept(ctx)
 		t.Observe("Retain keeps the volume object, the backend's volume and the data")
 	})
@@ -74,14 +78,25 @@ var _ = Spec("reclaim/csi-static-delete", "A hand-made CSI volume with policy De
 		By("releasing a hand-made volume of a driver that is not there, so that it keeps whatever phase it is given")
 		volume := release(inside.Unserved())
 
-		By("releasing an nfs volume after it, whose failure shows that the controller has dealt with both")
-		control := release(corev1.PersistentVolumeSource{NFS: &corev1.NFSVolumeSource{Server: "absent.claimcheck.invalid", Path: "/"}})
-		Await(ctx, control.Get).Should(HavePhase(corev1.VolumeFailed))
-
-		last := Now(ctx, volume.Get)
-		Expect(last).To(Or(HavePhase(corev1.VolumeReleased), HavePhase(corev1.VolumeFailed)))
-		t.Observe("a released, hand-made CSI volume with policy Delete is " + string(last.Status.Phase))
-		t.Judge(StaticCSIDelete, last.Status.Phase == corev1.VolumeFailed)
+		failed := false
+		for round := range 2 {
+			By("having the controller look at it, and releasing an nfs volume whose failure shows that it has dealt with both")
+			_, err := inside.API(ctx).CoreV1().PersistentVolumes().Patch(ctx, volume.Name, types.MergePatchType,
+				space.PatchOf(volume.UID, fmt.Sprintf(`"annotations":{"claimcheck.io/prompted":"%d"}`, round), ""), metav1.PatchOptions{})
+			Expect(err).NotTo(HaveOccurred(), "the volume should be left for its driver to delete")
+			control := release(corev1.PersistentVolumeSource{NFS: &corev1.NFSVolumeSource{Server: "absent.claimcheck.invalid", Path: "/"}})
+			Await(ctx, control.Events).Should(HaveEvent("VolumeFailedDelete"))
+			current := Now(ctx, volume.Get)
+			Expect(current).To(And(BeLive(), Or(HavePhase(corev1.VolumeReleased), HavePhase(corev1.VolumeFailed))))
+			// The event outlasts a phase that came and went.
+			failed = failed || current.Status.Phase == corev1.VolumeFailed || len(Now(ctx, volume.Events).Messages("VolumeFailedDelete")) > 0
+		}
+		phase := corev1.VolumeReleased
+		if failed {
+			phase = corev1.VolumeFailed
+		}
+		t.Observe("a released, hand-made CSI volume with policy Delete is " + string(phase))
+		t.Judge(StaticCSIDelete, failed)
 	})
 
 var _ = Spec("reclaim/csi-policy-change", "A policy patched from Delete to Retain is honoured",
@@ -112,21 +127,23 @@ var _ = Spec("reclaim/csi-policy-change", "A policy patched from Delete to Retai
 	})
 
 var _ = Spec("reclaim/csi-volume-deleted-first", "Deleting the volume object before its claim does not leak the backend's volume",
-	InTheField.Needs(CSIDriver, VolumeList).See("https://github.com/kubernetes-csi/external-provisioner/issues/546"), func(ctx SpecContext, t *Target) {
+	InTheField.Needs(CSIDriver, VolumeList).See("https://github.com/kubernetes-csi/external-provisioner/issues/546").
+		RestsOn("Kubernetes promises that the policy Delete holds in whichever order a volume and its claim are deleted. That takes csi-provisioner v5 or later."),
+	func(ctx SpecContext, t *Target) {
 		const finalizer = "external-provisioner.volume.kubernetes.io/finalizer"
 		claim := t.Claim(ctx, t.Class(ctx, ClassOptions{}), t.Size(csiSize))
 		pod := t.RunPod(ctx, claim)
 		volume := claim.Volume(ctx)
-		// Going on would leave storage behind that nothing can remove.
-		if !t.Offers(capability.ReferenceDriver) && !slices.Contains(Now(ctx, volume.Get).Finalizers, finalizer) {
-			t.Unsupported("needs a provisioner that guards its volumes with " + finalizer + "; use csi-provisioner v5 or later, since this one would leak the volume")
+		// Without the finalizer the storage will probably leak, and the clean-up then needs an object to delete it by.
+		if !slices.Contains(Now(ctx, volume.Get).Finalizers, finalizer) {
+			volume.CopyByHand(ctx)
 		}
 		volume.ExpectKept(ctx)
 		pod.Delete(ctx)
 
 		By("deleting the volume object, and then the claim")
 		volume.StartDeleting(ctx)
-		Expect(Now(ctx, volume.Get)).To(BeTerminating(finalizer))
+		Expect(Now(ctx, volume.Get)).To(BeTerminating("kubernetes.io/pv-protection"))
 		claim.Delete(ctx)
 		inside.AwaitDeleted(ctx, t, volume)
 		t.Observe("the backend's volume is removed although its object was deleted first")

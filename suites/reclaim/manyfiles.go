@@ -28,18 +28,28 @@ if /bin/true * 2>/dev/null; then echo "the names fit on a command line" >&2; exi
 // It runs alone, since it holds the recycler for thousands of round trips, which a busy cluster makes many times slower.
 var _ = Spec("reclaim/nfs-recycle-many-files", "The built-in recycler empties an export whose file names overflow a command line",
 	InTheField.Needs(NFSExport, ClusterWide).Meets(recyclerArguments).Alone(), func(ctx SpecContext, t *Target) {
-		By("filling an export with long file names")
+		By("recycling an export with one long file name, which shows that the recycler works")
 		server := t.NFSServer(ctx)
-		server.Shell(ctx, overflow)
 		count := func() string { return server.Shell(ctx, `find . -type f | wc -l`) }
-		before := count()
 		volume := server.Volume(ctx, corev1.PersistentVolumeReclaimRecycle)
-		claim := volume.Claim(ctx)
-		claim.Volume(ctx)
-
-		By("releasing its volume")
 		done := t.TakeRecycler(ctx)
-		claim.Delete(ctx)
+		release := func() {
+			GinkgoHelper()
+			claim := volume.Claim(ctx)
+			claim.Volume(ctx)
+			Await(ctx, volume.Get).Should(HavePhase(corev1.VolumeBound))
+			claim.Delete(ctx)
+			Await(ctx, volume.Get).ShouldNot(HavePhase(corev1.VolumeBound))
+		}
+		server.Shell(ctx, `: >"$(printf %0255d 0)"`)
+		release()
+		Await(ctx, volume.Get).Should(HavePhase(corev1.VolumeAvailable))
+		Expect(count()).To(Equal("0"), "the recycler should remove a single file")
+
+		By("filling the export with long file names, and releasing its volume again")
+		server.Shell(ctx, overflow)
+		before := count()
+		release()
 		// The recycler's own deadline is five minutes.
 		Await(ctx, volume.Get).WithTimeout(inside.Cluster(ctx).Scale.Of(5 * time.Minute)).Should(Or(HavePhase(corev1.VolumeAvailable), HavePhase(corev1.VolumeFailed)))
 		if Now(ctx, volume.Get).Status.Phase == corev1.VolumeAvailable {

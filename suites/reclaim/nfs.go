@@ -16,6 +16,8 @@ var _ = Spec("reclaim/nfs-binds-and-persists", "A hand-made nfs volume binds wit
 		Expect(e.pod.NFSOptions(ctx)).To(ContainElements("hard", "vers=4.1"))
 		if e.server.KeepsLog {
 			Await(ctx, e.server.VersionsSeen).Should(ConsistOf("4.1"))
+		} else {
+			t.Remark("the server's log cannot be read, so the NFS version is the one that the client reports")
 		}
 
 		By("reading the file in a second pod of the same name")
@@ -87,7 +89,7 @@ var _ = Spec("reclaim/nfs-recycle", "With policy Recycle, an nfs volume is empti
 		e.release(ctx, corev1.VolumeAvailable)
 		done()
 		Expect(Now(ctx, e.volume.Get).Spec.ClaimRef).To(BeNil())
-		Expect(e.server.Files(ctx)).To(BeEmpty())
+		Expect(e.server.Files(ctx)).To(BeEmpty(), "the recycler should remove every file")
 
 		By("binding a new claim to the same volume")
 		claim := e.claim.Recreate(ctx)

@@ -83,7 +83,10 @@ var _ = Spec("snapshot/restore-larger", "Restored into a larger claim, the files
 		claim := t.ClaimWith(ctx, s.class, larger, ClaimOptions{RestoreOf: snapshot})
 		restored := t.RunPod(ctx, claim)
 		s.expectRestoredIn(ctx, restored)
+		Expect(Now(ctx, claim.Volume(ctx).Get)).To(HaveAtLeast(larger))
+		observed := "a snapshot restored into a larger claim has its data, on a filesystem with no quota, whose size says nothing"
 		if quota {
+			observed = "a snapshot restored into a larger claim has its data, and the larger size"
 			restored.ExpectFilesystemOf(ctx, claim.Volume(ctx).Capacity)
 			restored.ExpectRoomFor(ctx, (before+restored.FilesystemSize(ctx))/2, before)
 		}
@@ -94,7 +97,7 @@ var _ = Spec("snapshot/restore-larger", "Restored into a larger claim, the files
 			inside.Leave(ctx, t, restored, claim.Volume(ctx))
 			s.expectRestoredIn(ctx, t.RunPod(ctx, claim))
 		}
-		t.Observe("a snapshot restored into a larger claim has its data, and the larger size")
+		t.Observe(observed)
 	})
 
 var _ = Spec("snapshot/deletion-policy", "Delete removes the backend's snapshot, and Retain keeps it",
@@ -120,5 +123,9 @@ var _ = Spec("snapshot/deletion-policy", "Delete removes the backend's snapshot,
 			t.Remark("the backend's snapshots cannot be listed, so only their VolumeSnapshotContents were checked")
 		}
 		s.pod.ExpectTree(ctx, s.data, "deleting snapshots should leave their source alone")
+
+		By("restoring the retained one, after the source has changed")
+		s.pod.WriteTree(ctx)
+		s.expectRestoredIn(ctx, t.RunPodOn(ctx, s.pod.Node, t.ClaimWith(ctx, s.class, s.volume.Capacity, ClaimOptions{RestoreOf: retained.Import(ctx)})))
 		t.Observe("Delete removes the snapshot, and Retain keeps it")
 	})

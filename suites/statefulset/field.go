@@ -61,8 +61,8 @@ func writeInEach(ctx SpecContext, set *StatefulSet, replicas int) (members []mem
 // expectKept looks at the owners too, since only the garbage collector removes such a claim.
 func (m member) expectKept(ctx SpecContext) {
 	GinkgoHelper()
-	Expect(Now(ctx, m.claim.Get)).To(And(HavePhase(corev1.ClaimBound), BeLive(), HaveField("ObjectMeta.UID", m.claim.UID),
-		HaveField("ObjectMeta.OwnerReferences", Not(ContainElement(HaveField("Kind", "Pod"))))))
+	Expect(m.claim.Get(ctx)).To(And(HavePhase(corev1.ClaimBound), BeLive(), HaveField("ObjectMeta.UID", m.claim.UID),
+		HaveField("ObjectMeta.OwnerReferences", Not(ContainElement(HaveField("Kind", "Pod"))))), "claim %s should be kept", m.claim.Name)
 	m.volume.ExpectKept(ctx)
 }
 

@@ -79,6 +79,8 @@ var _ = Spec("statefulset/claim-outlives-set", "Deleting a StatefulSet leaves it
 	Core, func(ctx SpecContext, t *Target) {
 		r := firstRun(ctx, t)
 		data := r.pod.WriteRandom(ctx)
+		// An owner would have it collected, but perhaps only after the checks below.
+		Expect(Now(ctx, r.claim.Get).OwnerReferences).NotTo(ContainElement(HaveField("Kind", BeElementOf("StatefulSet", "Pod"))), "the claim should not go with its set or its pod")
 		r.stop(ctx)
 
 		Expect(Now(ctx, r.claim.Get)).To(And(HavePhase(corev1.ClaimBound), BeLive()))
@@ -95,7 +97,7 @@ var _ = Spec("statefulset/second-run-reuses-claim", "A StatefulSet that is creat
 		first.stop(ctx)
 		second := first.again(ctx)
 
-		Expect(second.creations(ctx)).To(HaveExactElements(second.podCreated()))
+		Expect(second.creations(ctx)).To(HaveExactElements(second.podCreated()), "the second set should reuse the claim")
 		Expect(second.claim.UID).To(Equal(first.claim.UID))
 		Expect(second.volume.UID).To(Equal(first.volume.UID))
 		Expect(second.pod.Read(ctx)).To(Equal(data))

@@ -3,7 +3,6 @@ package subpath
 import (
 	"context"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -109,7 +108,7 @@ var _ = Spec("subpath/cleanup", "A pod goes after its subpath was deleted, and l
 		By("deleting the volumes")
 		for i, claim := range claims {
 			volume := claim.Volume(ctx)
-			if t.SeesNodes() {
+			if t.Checks(capability.NodeAccess, inside.UnseenNodes) {
 				traces[i].ExpectReleased(ctx)
 			}
 			claim.Delete(ctx)
@@ -120,31 +119,8 @@ var _ = Spec("subpath/cleanup", "A pod goes after its subpath was deleted, and l
 		t.Observe("pods with subpaths go, and so do their volumes")
 	})
 
-// listHolders prints the program behind each descriptor with $1 in its path. As a control, it holds one itself.
-const listHolders = `exec 9<"$2"
-ls -l /proc/[0-9]*/fd 2>/dev/null | awk -v part="$1" '/^\/proc/ { process = $1; sub("fd:", "comm", process) } index($0, part) { print process }' |
-	xargs -r cat 2>/dev/null || true`
-
 var _ = Spec("subpath/no-descriptor-leak", "Making deep subpaths leaves the kubelet no open folder in the volume",
 	InTheField.Needs(CSIDriver, capability.NodeAccess).SeePull(79534, 82873), func(ctx SpecContext, t *Target) {
-		top := t.Namespace() + "-top"
-		deep := func(branch string) func(*corev1.Pod) {
-			return inside.Mount(corev1.VolumeMount{SubPath: top + "/" + branch + "/b/c/d/e/f", MountPath: "/deep"})
-		}
-		By("having the kubelet make two deep folders, the second within a part of the first")
-		claim := inside.Claim(ctx, t, t.Class(ctx, ClassOptions{}), ClaimOptions{})
-		pod := t.RunPodWith(ctx, PodOptions{Claim: claim, Change: deep("first")})
-		pod.Delete(ctx)
-		pod = t.RunPodWith(ctx, PodOptions{Claim: claim, Node: pod.Node, Change: deep("second")})
-
-		By("looking at the node's open descriptors")
-		folder := path.Join(inside.KubeletDir, "pods", string(pod.UID), "volumes/kubernetes.io~csi", claim.Volume(ctx).Name, "mount", top)
-		holders := strings.Fields(inside.NodeOf(ctx, pod).Run(ctx, listHolders, top, folder))
-		Expect(holders).To(ContainElement("sh"), "the search should find the descriptor that it holds itself")
-		Expect(holders).NotTo(ContainElement("kubelet"), "the kubelet should hold no folder of the volume open")
-		// Another driver may serve the filesystem itself.
-		if t.Offers(capability.ReferenceDriver) {
-			Expect(holders).NotTo(ContainElement("claimcheck"), "the driver should hold no folder of the volume open")
-		}
+		inside.ExpectFoldersClosed(ctx, t)
 		t.Observe("the kubelet closes the folders that it makes")
 	})

@@ -19,11 +19,7 @@ var _ = Spec("topology/conflict", "A pod that cannot reach its volume stays unsc
 
 		By("making a volume in one place, and asking for it in another")
 		claim := t.Claim(ctx, zonalClass(ctx, t, storagev1.VolumeBindingImmediate, place), t.Size(size))
-		volume := claim.Volume(ctx)
-		expectIn(ctx, t, volume, place, other)
-		if other.Suits(Now(ctx, volume.Get).Spec.NodeAffinity) {
-			t.Unsupported("needs a volume that some node cannot reach, and this driver's are accessible from both places")
-		}
+		expectIn(ctx, t, claim, place, other)
 		far := t.StartPod(ctx, PodOptions{Claim: claim, Node: nodes[1]})
 		far.ExpectHeldBack(ctx, `(?i)volume('s)? node affinity|volume zone`, "a pod that cannot reach its volume should stay unscheduled")
 

@@ -2,6 +2,9 @@
 package topology
 
 import (
+	"maps"
+	"slices"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -31,8 +34,8 @@ func zonalClass(ctx SpecContext, t *Target, mode storagev1.VolumeBindingMode, on
 	}})
 }
 
-// expectIn holds the volume's node affinity, and the driver's own record, against the place that was asked for.
-func expectIn(ctx SpecContext, t *Target, volume *Volume, place, other target.Place) {
+// expectReaches returns the volume's node affinity, once that has shown it to be accessible from the place.
+func expectReaches(ctx SpecContext, t *Target, volume *Volume, place target.Place) *corev1.VolumeNodeAffinity {
 	GinkgoHelper()
 	affinity := Now(ctx, volume.Get).Spec.NodeAffinity
 	// By CSI, a volume with no topology can be used anywhere.
@@ -40,13 +43,40 @@ func expectIn(ctx SpecContext, t *Target, volume *Volume, place, other target.Pl
 		t.Unsupported("needs volumes that are in one place, and this driver's have no node affinity")
 	}
 	Expect(place.Suits(affinity)).To(BeTrue(), "the volume should be in %v, and its node affinity is %v", place, affinity)
-	if !t.Offers(capability.ReferenceDriver) {
-		return
+	return affinity
+}
+
+// expectIn holds the volume's node affinity, and the driver's own record, against the place that was asked for.
+func expectIn(ctx SpecContext, t *Target, claim *Claim, place, other target.Place) {
+	GinkgoHelper()
+	volume := claim.Volume(ctx)
+	if affinity := expectReaches(ctx, t, volume, place); other.Suits(affinity) {
+		expectUsableIn(ctx, t, claim, place, other)
+		Expect(t.Offers(capability.ReferenceDriver)).To(BeFalse(), "the volume should be in %v alone, and its node affinity is %v", place, affinity)
+		t.Unsupported("needs volumes that are in one place, and this driver's can be used in every one")
 	}
-	zone := place[driver.TopologyKey]
-	Expect(other.Suits(affinity)).To(BeFalse(), "the volume should be in %v alone, and its node affinity is %v", place, affinity)
-	Expect(Now(ctx, inside.Calls(volume, "CreateVolume"))).To(HaveEach(HaveField("Preferred", WithTransform(first, Equal(zone)))))
-	Expect(Now(ctx, volume.Backend().Get).Zone).To(Equal(zone), "the backend's zone")
+	if t.Checks(capability.ReferenceDriver, "the backend cannot be seen, so the volume's place is the one that the driver reports") {
+		zone := place[driver.TopologyKey]
+		Expect(Now(ctx, inside.Calls(volume, "CreateVolume"))).To(HaveEach(HaveField("Preferred", WithTransform(first, Equal(zone)))))
+		Expect(Now(ctx, volume.Backend().Get).Zone).To(Equal(zone), "the backend's zone")
+	}
+}
+
+// expectUsableIn holds a driver to its word. CSI lets a volume be in more places than were asked for, but it has to be there.
+func expectUsableIn(ctx SpecContext, t *Target, claim *Claim, places ...target.Place) {
+	GinkgoHelper()
+	By("using the volume in each place in which the driver says that it is")
+	cluster := inside.Cluster(ctx)
+	var tree *Tree
+	for _, place := range places {
+		node := cluster.VolumeNodes[slices.IndexFunc(cluster.VolumeNodes, func(node string) bool { return maps.Equal(cluster.Places[node], place) })]
+		pod := t.RunPodOn(ctx, node, claim)
+		if tree == nil {
+			tree = new(pod.WriteTree(ctx))
+		}
+		pod.ExpectTree(ctx, *tree, "the volume should be in each place that its node affinity names")
+		pod.Delete(ctx)
+	}
 }
 
 func first(zones []string) string { return append(zones, "")[0] }
@@ -69,7 +99,7 @@ var _ = Spec("topology/immediate", "allowedTopologies decides where a volume is 
 			By("provisioning from a class that allows one of the places in CSINode's keys")
 			claim := t.Claim(ctx, zonalClass(ctx, t, storagev1.VolumeBindingImmediate, place), t.Size(size))
 			volume := claim.Volume(ctx)
-			expectIn(ctx, t, volume, place, other)
+			expectIn(ctx, t, claim, place, other)
 			if t.Offers(capability.ReferenceDriver) {
 				Expect(Now(ctx, inside.Calls(volume, "CreateVolume"))).To(HaveEach(HaveField("Requisite", ConsistOf(place[driver.TopologyKey]))))
 			}
@@ -96,9 +126,11 @@ var _ = Spec("topology/wait-for-consumer", "A claim waits for a pod, and its vol
 
 			By("giving it a pod in one place")
 			pod := t.StartPod(ctx, PodOptions{Claim: claim, Node: node})
-			expectIn(ctx, t, claim.Volume(ctx), place, other)
+			expectReaches(ctx, t, claim.Volume(ctx), place)
 			data := pod.AwaitRunning(ctx).WriteRandom(ctx)
 			Expect(pod.Read(ctx)).To(Equal(data))
+			pod.Delete(ctx)
+			expectIn(ctx, t, claim, place, other)
 		})
 		t.Observe("the claim waits for its pod, and the volume is made in the pod's zone")
 	})

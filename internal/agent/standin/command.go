@@ -1,11 +1,17 @@
 // Package standin has the small programs that specs put where Kubernetes expects someone else's:
-// a kubelet plugin, Heketi, and a command that only records its calls.
+// a kubelet plugin, Heketi, EC2, and a command that only records its calls.
 package standin
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -28,7 +34,24 @@ func Command() *cobra.Command {
 			return (&plugin{socket: args[0], name: args[1], version: args[2], out: command.OutOrStdout()}).serve(ctx)
 		}),
 		server("heketi ADDRESS", 1, func(ctx context.Context, command *cobra.Command, args []string) error {
-			return serveHeketi(ctx, args[0], command.OutOrStdout())
+			return serveHTTP(ctx, args[0], heketi(command.OutOrStdout()), command.OutOrStdout())
+		}),
+		server("ec2 ADDRESS NODE STALENESS", 3, func(ctx context.Context, command *cobra.Command, args []string) error {
+			return serveHTTP(ctx, args[0], &ec2{node: args[1], staleness: Staleness(args[2]), now: time.Now, out: command.OutOrStdout()}, command.OutOrStdout())
 		}))
 	return command
+}
+
+func serveHTTP(ctx context.Context, address string, handler http.Handler, out io.Writer) error {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return err
+	}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	_, _ = fmt.Fprintln(out, ReadyLine)
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
 }

@@ -1,15 +1,11 @@
 package standin
 
 import (
-	"context"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"time"
 )
 
 // HeketiCluster is the ID of a Gluster cluster whose one node Heketi names by this address.
@@ -68,18 +64,4 @@ func heketi(out io.Writer) http.Handler {
 		_, _ = fmt.Fprintf(out, "%s %q\n", r.Method, r.URL.Path)
 		mux.ServeHTTP(w, r)
 	})
-}
-
-func serveHeketi(ctx context.Context, address string, out io.Writer) error {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return err
-	}
-	server := &http.Server{Handler: heketi(out), ReadHeaderTimeout: 10 * time.Second}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	_, _ = fmt.Fprintln(out, ReadyLine)
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
 }

@@ -76,6 +76,7 @@ func fromSpecReport(report types.SpecReport) Result {
 	result := Result{Outcome: results.Passed, Seconds: seconds(report.RunTime), Steps: steps(report)}
 	var uncleaned int
 	var lack string
+	var lacking results.Outcome
 	var disturbances, footnotes []string
 	for _, entry := range report.ReportEntries {
 		switch text := redact.Text(entry.StringRepresentation()); entry.Name {
@@ -86,7 +87,9 @@ func fromSpecReport(report types.SpecReport) Result {
 		case catalog.KnownIssueEntry:
 			result.Outcome, result.Reason = results.KnownIssue, text
 		case catalog.UnsupportedEntry:
-			lack = text
+			lacking, lack = results.Unsupported, text
+		case catalog.NotApplicableEntry:
+			lacking, lack = results.NotApplicable, text
 		case catalog.DisturbedEntry:
 			disturbances = append(disturbances, strings.Split(text, "\n")...)
 		case catalog.UsedDriverEntry:
@@ -114,7 +117,7 @@ func fromSpecReport(report types.SpecReport) Result {
 	}
 	result.Reason = strings.TrimSpace(result.Reason + "\n" + strings.Join(distinct(footnotes), "\n"))
 	if lack != "" && report.State == types.SpecStateSkipped {
-		result.Outcome, result.Reason = results.Unsupported, lack
+		result.Outcome, result.Reason = lacking, lack
 	}
 	if uncleaned > 0 && result.Leftovers == "" {
 		result.Leftovers = "its clean-up was cut short; `claimcheck clean --kubeconfig FILE` removes the rest"

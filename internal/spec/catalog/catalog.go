@@ -22,8 +22,9 @@ const (
 	ObservedEntry   = "observed"
 	RemarkEntry     = "remark"
 	KnownIssueEntry = "known issue"
-	// UnsupportedEntry is for a lack that shows only once the spec runs.
-	UnsupportedEntry = "unsupported"
+	// These two are for a lack that shows only once the spec runs.
+	UnsupportedEntry   = "unsupported"
+	NotApplicableEntry = "not applicable"
 	// DisturbedEntry lists what, other than storage, may have caused the spec's failure.
 	DisturbedEntry = "no verdict, since the cluster was disturbed"
 	// UsedDriverEntry says that the spec asked the target's driver for a volume.

@@ -28,10 +28,16 @@ func only(nodes node.List, which string) Node {
 	return Node{nodes[0]}
 }
 
+// NodeNamed finds a node.
+func NodeNamed(ctx context.Context, name string) Node {
+	GinkgoHelper()
+	return only(Cluster(ctx).Nodes.Named(name), "named "+name)
+}
+
 // NodeOf is the node that a pod runs on.
 func NodeOf(ctx context.Context, pod *fixtures.Pod) Node {
 	GinkgoHelper()
-	return only(Cluster(ctx).Nodes.Named(pod.Node), "named "+pod.Node)
+	return NodeNamed(ctx, pod.Node)
 }
 
 // ControlPlane is the node that runs the API server and the controller manager.

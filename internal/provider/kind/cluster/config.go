@@ -81,5 +81,9 @@ func (c Cluster) kindConfig(options Options, disks diskPaths) ([]byte, error) {
 	if len(profile.ControllerManagerGates) > 0 {
 		setFlag("controllerManager", "feature-gates", profile.ControllerManagerGates)
 	}
+	if len(profile.ControllersOff) > 0 {
+		// The first three are kubeadm's own choice.
+		setFlag("controllerManager", "controllers", []string{"*,bootstrapsigner,tokencleaner,-" + strings.Join(profile.ControllersOff, ",-")})
+	}
 	return yaml.Marshal(config)
 }
