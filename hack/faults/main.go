@@ -26,11 +26,11 @@ func try(names []string) error {
 	all := faults.Trials()
 	var chosen []faults.Trial
 	for _, name := range names {
-		i := slices.IndexFunc(all, func(trial faults.Trial) bool { return trial.Fault == name })
-		if i < 0 {
+		named := slices.DeleteFunc(slices.Clone(all), func(trial faults.Trial) bool { return trial.Fault != name })
+		if len(named) == 0 {
 			return fmt.Errorf("unknown fault %q; docs/faults.md lists them", name)
 		}
-		chosen = append(chosen, all[i])
+		chosen = append(chosen, named...)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

@@ -30,24 +30,42 @@ type meddler struct {
 // Meddle returns at once unless the fault is of this kind, and otherwise when the context ends. What fails is tried again.
 func (i Injection) Meddle(ctx context.Context, cluster kubernetes.Interface, controller csi.ControllerServer) error {
 	m := meddler{cluster, controller}
-	meddle := map[string]func(context.Context, *corev1.PersistentVolumeClaim) error{
-		"adopts-classless": m.adopt, "drops-owners": m.dropOwners, "stamps-phase-time": m.stamp, "ignores-data-source": m.provision,
+	meddle := map[string]func(context.Context) error{
+		"adopts-classless": m.eachClaim(m.adopt), "drops-owners": m.eachClaim(m.dropOwners), "stamps-phase-time": m.eachClaim(m.stamp),
+		"ignores-data-source": m.eachClaim(m.provision), "reaps-released": m.reap,
 	}[i.Name]
 	if meddle == nil {
 		return nil
 	}
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		claims, err := cluster.CoreV1().PersistentVolumeClaims("").List(ctx, metav1.ListOptions{})
+		if err := meddle(ctx); err != nil {
+			i.Log.Warn("meddling", "error", err)
+		}
+	}, meddlingPause)
+	return nil
+}
+
+func (m meddler) eachClaim(meddle func(context.Context, *corev1.PersistentVolumeClaim) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		claims, err := m.CoreV1().PersistentVolumeClaims("").List(ctx, metav1.ListOptions{})
 		for at := 0; err == nil && at < len(claims.Items); at++ {
 			if claim := &claims.Items[at]; claim.DeletionTimestamp == nil {
 				err = meddle(ctx, claim)
 			}
 		}
-		if err != nil {
-			i.Log.Warn("meddling", "error", err)
+		return err
+	}
+}
+
+func (m meddler) reap(ctx context.Context) error {
+	volumes, err := m.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
+	for at := 0; err == nil && at < len(volumes.Items); at++ {
+		volume := volumes.Items[at]
+		if volume.Spec.CSI != nil && volume.Spec.CSI.Driver == names.Driver && volume.Status.Phase == corev1.VolumeReleased && volume.DeletionTimestamp == nil {
+			err = m.CoreV1().PersistentVolumes().Delete(ctx, volume.Name, *metav1.NewPreconditionDeleteOptions(string(volume.UID)))
 		}
-	}, meddlingPause)
-	return nil
+	}
+	return err
 }
 
 func (m meddler) update(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {

@@ -78,3 +78,11 @@ func (f ownZone) CreateVolume(ctx context.Context, req *csi.CreateVolumeRequest)
 	}
 	return f.ControllerServer.CreateVolume(ctx, req)
 }
+
+func (i Injection) claimEveryZone(_ *csi.CreateVolumeRequest, made *csi.Volume) error {
+	made.AccessibleTopology = nil
+	for _, zone := range slices.Compact(slices.Sorted(maps.Values(i.Zones))) {
+		made.AccessibleTopology = append(made.AccessibleTopology, &csi.Topology{Segments: map[string]string{names.TopologyKey: zone}})
+	}
+	return nil
+}

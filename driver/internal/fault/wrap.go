@@ -79,6 +79,8 @@ func (i Injection) Controller(inner csi.ControllerServer) csi.ControllerServer {
 			made.AccessibleTopology = nil
 			return nil
 		})
+	case "topology-everywhere":
+		return afterCreate(inner, i.claimEveryZone)
 	case "create-race":
 		return nameByClock(inner)
 	case "snapshot-race":

@@ -16,20 +16,50 @@ import (
 
 func TestEveryFaultHasWitnessesThatExist(t *testing.T) {
 	g := NewWithT(t)
-	g.Expect(Trials()).To(HaveLen(len(driver.Faults())))
+	var faults, tried []string
 	for _, fault := range driver.Faults() {
-		g.Expect(Trials()).To(ContainElement(And(HaveField("Fault", fault.Name), HaveField("Witnesses", Not(BeEmpty())))))
+		faults = append(faults, fault.Name)
 	}
+	for _, fault := range clusterFaults() {
+		faults = append(faults, fault.Name)
+		g.Expect(fault.Mutation != nil).To(Equal(fault.Script == "" || fault.Undo == ""), "%s needs a mutation, or a script and its undo", fault.Name)
+	}
+	for _, trial := range Trials() {
+		tried = append(tried, trial.Fault)
+		g.Expect(trial.Witnesses).NotTo(BeEmpty(), trial.Fault)
+	}
+	slices.Sort(tried)
+	g.Expect(slices.Compact(tried)).To(ConsistOf(faults))
 	for _, id := range Specs(Trials()...) {
 		_, found := catalog.Find(id)
 		g.Expect(found).To(BeTrue(), id)
 	}
 }
 
-func TestEverySpecForAnyDriverIsAWitness(t *testing.T) {
+func TestEverySpecHasAWitnessOrOneOfTenExcuses(t *testing.T) {
+	g := NewWithT(t)
+	var excused, without []string
+	for _, excuse := range Excuses() {
+		spec, _ := catalog.Find(excuse.Spec)
+		g.Expect(spec.Labels).NotTo(ContainElement(BeElementOf("core", "any-driver", "calls")), "%s may have no excuse", spec.ID)
+		excused = append(excused, excuse.Spec)
+	}
 	for _, spec := range catalog.All() {
-		if slices.Contains(spec.Labels, "any-driver") {
-			NewWithT(t).Expect(Specs(Trials()...)).To(ContainElement(spec.ID), "give it a fault in driver/internal/fault, and a trial")
+		if spec.NotCovered == "" && !slices.Contains(Specs(Trials()...), spec.ID) {
+			without = append(without, spec.ID)
+		}
+	}
+	g.Expect(without).To(ConsistOf(excused), "give a new spec a fault, in driver/internal/fault or cluster.yaml, and a trial")
+	g.Expect(len(excused)).To(BeNumerically("<=", 10))
+}
+
+func TestAClusterIsSharedOnlyByTrialsThatLeaveEachOtherAlone(t *testing.T) {
+	g, all := NewWithT(t), shares(Trials())
+	g.Expect(slices.Concat(all...)).To(HaveLen(len(Trials())))
+	for _, share := range all {
+		g.Expect(share).To(HaveEach(HaveField("Setting", share[0].Setting)))
+		for i, trial := range share[1:] {
+			g.Expect(clusterFaultNamed(trial.Fault) != nil && clusterFaultNamed(share[i].Fault) == nil).To(BeFalse(), "%s would meet the driver of %s", trial.Fault, share[i].Fault)
 		}
 	}
 }

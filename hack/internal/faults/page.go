@@ -11,18 +11,35 @@ const introduction = `# Seeded faults
 
 <!-- Written by "make faults". Change hack/internal/faults, not this page. -->
 
-'claimcheck run --fault NAME' installs the [reference driver](reference-driver.md) with one deliberate
-defect, which wraps it from outside. No spec can tell which is on.
+A spec proves something only if it can fail. So each has a witness: a deliberate defect, under which it has
+to fail with a message that belongs to that defect. A new spec without one fails 'make test'.
 
-'make faults' first sees the specs below pass with the clean driver, and then runs each fault against
-its specs. It fails unless every one of them fails, with the message that belongs to that fault. Other
+'make faults' first sees the specs pass in a clean cluster, and then runs each fault against its specs. Other
 specs may catch a fault too. 'make faults FAULTS=a,b' tries some, and leaves this page alone.
 
 All %d were caught on Kubernetes %s, or on the version that the row names.
 
+## Faults of a driver
+
+'claimcheck run --fault NAME' installs the [reference driver](reference-driver.md) with one of these,
+which wraps it from outside. No spec can tell which is on.
+
 | Fault | The driver… | Caught by |
 |---|---|---|
-`
+%s
+## Faults of a cluster
+
+Only 'make faults' seeds these. Most are admission policies that change a field, as a webhook or a broken
+part of Kubernetes would. The others change a node or the settings of a component.
+
+| Fault | In this cluster… | Caught by |
+|---|---|---|
+%s
+## Specs without a witness
+
+| Spec | Why |
+|---|---|
+%s`
 
 // Page is the table of trials that have all gone as they say.
 func Page(trials []Trial, release string) string {
@@ -30,17 +47,25 @@ func Page(trials []Trial, release string) string {
 	for _, fault := range driver.Faults() {
 		does[fault.Name] = fault.Does
 	}
-	var page strings.Builder
-	fmt.Fprintf(&page, strings.ReplaceAll(introduction, "'", "`"), len(trials), release)
+	var ofDriver, ofCluster, excuses strings.Builder
 	for _, trial := range trials {
 		var caught []string
 		for _, witness := range trial.Witnesses {
 			caught = append(caught, fmt.Sprintf("`%s`: %s", witness.Spec, witness.Sees))
 		}
-		if trial.HarmfulOn != "" {
-			caught = append(caught, fmt.Sprintf("That is on %s. It passes on %s", trial.HarmfulOn, trial.HarmlessOn))
+		if trial.HarmlessOn != "" {
+			caught = append(caught, fmt.Sprintf("That is on %s. It passes on %s", trial.Version, trial.HarmlessOn))
+		} else if trial.Version != usual.Version {
+			caught = append(caught, "That is on "+trial.Version)
 		}
-		fmt.Fprintf(&page, "| `%s` | %s | %s |\n", trial.Fault, does[trial.Fault], strings.Join(caught, "<br>"))
+		table, what := &ofDriver, does[trial.Fault]
+		if fault := clusterFaultNamed(trial.Fault); fault != nil {
+			table, what = &ofCluster, fault.Does
+		}
+		fmt.Fprintf(table, "| `%s` | %s | %s |\n", trial.Fault, what, strings.Join(caught, "<br>"))
 	}
-	return page.String()
+	for _, excuse := range Excuses() {
+		fmt.Fprintf(&excuses, "| `%s` | %s |\n", excuse.Spec, excuse.Reason)
+	}
+	return fmt.Sprintf(strings.ReplaceAll(introduction, "'", "`"), len(does)+len(clusterFaults()), release, &ofDriver, &ofCluster, &excuses)
 }

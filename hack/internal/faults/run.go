@@ -1,7 +1,6 @@
 package faults
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -13,6 +12,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/claimcheck/claimcheck/driver"
 	"github.com/claimcheck/claimcheck/hack/internal/trial"
 	"github.com/claimcheck/claimcheck/internal/kube"
@@ -22,33 +23,59 @@ import (
 // Many faults show as a wait that runs out. The control run has the same limits.
 const shorterWaits = "--timeout-scale=0.6"
 
-const (
-	// sharedVersion has every feature that a witness needs.
-	sharedVersion = "1.34"
-	// A trial mostly waits for one spec, so several clusters keep the machine busy. Fewer trials than leastShare are not worth one.
-	sharedClusters, leastShare = 3, 8
-)
+// A trial mostly waits for one spec, so several clusters keep the machine busy. Fewer trials than leastShare are not worth one.
+const clustersAtOnce, leastShare = 3, 8
 
 // Bench runs trials with a claimcheck binary, as a user would.
 type Bench struct{ trial.Command }
 
-// Try returns the release of the shared cluster, and an error that lists all that went otherwise than the trials say.
+// Try returns the release of the usual cluster, and an error that lists all that went otherwise than the trials say.
 func (b Bench) Try(ctx context.Context, trials []Trial) (release string, err error) {
-	release, problems, err := b.inSharedClusters(ctx, slices.DeleteFunc(slices.Clone(trials), func(trial Trial) bool { return trial.HarmfulOn != "" }))
-	for _, trial := range trials {
-		if trial.HarmfulOn == "" || err != nil {
-			continue
-		}
-		var harmless, harmful results.Run
-		if harmless, err = b.inOwnCluster(ctx, trial, trial.HarmlessOn); err == nil {
-			harmful, err = b.inOwnCluster(ctx, trial, trial.HarmfulOn)
-			problems = append(problems, b.note(trial, append(NotPassed(harmless, Specs(trial)), trial.Missed(harmful)...))...)
+	var mutex sync.Mutex
+	var clusters errgroup.Group
+	clusters.SetLimit(clustersAtOnce)
+	for _, share := range shares(trials) {
+		clusters.Go(func() error {
+			try := b.inSharedCluster
+			if share[0].HarmlessOn != "" {
+				try = b.onBothVersions
+			}
+			ran, problems, failure := try(ctx, share)
+			mutex.Lock()
+			defer mutex.Unlock()
+			if share[0].Setting == usual {
+				release = ran
+			}
+			for _, problem := range problems {
+				err = errors.Join(err, errors.New(problem))
+			}
+			err = errors.Join(err, failure)
+			return nil
+		})
+	}
+	return release, errors.Join(clusters.Wait(), err)
+}
+
+// shares gives each cluster a run of neighbouring trials, which tend to have the same specs. The longest come first.
+// A fault of the driver stays until the next replaces it, so those of the cluster never follow one.
+func shares(trials []Trial) (all [][]Trial) {
+	most := max(leastShare, (len(trials)+2*clustersAtOnce-3)/(2*clustersAtOnce-2))
+	for _, ofCluster := range []bool{true, false} {
+		for _, trial := range trials {
+			if (clusterFaultNamed(trial.Fault) != nil) != ofCluster {
+				continue
+			}
+			at := slices.IndexFunc(all, func(share []Trial) bool {
+				return share[0].Setting == trial.Setting && len(share) < most && share[0].HarmlessOn+trial.HarmlessOn == ""
+			})
+			if at < 0 {
+				at, all = len(all), append(all, nil)
+			}
+			all[at] = append(all[at], trial)
 		}
 	}
-	if len(problems) > 0 {
-		err = errors.Join(err, errors.New(strings.Join(problems, "\n")))
-	}
-	return release, err
+	slices.SortStableFunc(all, func(a, b []Trial) int { return len(b) - len(a) })
+	return all
 }
 
 func (b Bench) note(trial Trial, problems []string) []string {
@@ -60,55 +87,79 @@ func (b Bench) note(trial Trial, problems []string) []string {
 	return problems
 }
 
-// inSharedClusters gives each cluster a run of neighbouring trials, which tend to have the same specs.
-func (b Bench) inSharedClusters(ctx context.Context, trials []Trial) (release string, problems []string, err error) {
-	var mutex sync.Mutex
-	var shares sync.WaitGroup
-	for share := range slices.Chunk(trials, max(leastShare, (len(trials)+sharedClusters-1)/sharedClusters)) {
-		shares.Go(func() {
-			ran, found, shareErr := b.inSharedCluster(ctx, share)
-			mutex.Lock()
-			defer mutex.Unlock()
-			release, problems, err = cmp.Or(release, ran), append(problems, found...), errors.Join(err, shareErr)
-		})
-	}
-	shares.Wait()
-	return release, problems, err
-}
-
 func (b Bench) inSharedCluster(ctx context.Context, trials []Trial) (release string, problems []string, err error) {
-	suffix := "-from-" + trials[0].Fault
+	suffix := "-from-" + trials[0].name()
 	name, kubeconfig := "--name=claimcheck-faults-"+strings.ToLower(rand.Text()[:8]), filepath.Join(b.Dir, "kubeconfig"+suffix)
 	defer func() {
 		err = errors.Join(err, b.Call(context.WithoutCancel(ctx), "cluster-down"+suffix, "cluster", "down", name), os.RemoveAll(kubeconfig))
 	}()
-	if err := b.Call(ctx, "cluster-up"+suffix, "cluster", "up", name, "--kubernetes", sharedVersion, "--write-kubeconfig", kubeconfig); err != nil {
+	if err := b.Call(ctx, "cluster-up"+suffix, "cluster", "up", name, "--kubernetes", trials[0].Version, "--profile", trials[0].Profile, "--write-kubeconfig", kubeconfig); err != nil {
 		return "", nil, err
 	}
 	client, err := kube.Connect(kubeconfig, "")
+	if err == nil && slices.ContainsFunc(trials, Trial.mutates) {
+		err = allowMutations(ctx, client)
+	}
 	if err != nil {
 		return "", nil, err
 	}
-	shared := []string{"--kubeconfig", kubeconfig, "--storage-class", driver.StorageClass, "--allow-disruptive", "--procs", strconv.Itoa(2 * runtime.NumCPU())}
-	control, err := b.run(ctx, "no-fault"+suffix, Specs(trials...), shared...)
-	if problems = NotPassed(control, Specs(trials...)); err != nil || len(problems) > 0 {
-		return "", problems, errors.Join(err, errors.New("without a clean control run, a failure would show nothing"))
+	shared := []string{"--kubeconfig", kubeconfig, "--storage-class", driver.StorageClass, "--allow-disruptive"}
+	// The other clusters want the cores too.
+	control, err := b.run(ctx, "no-fault"+suffix, Specs(trials...), append(shared, "--procs", strconv.Itoa(runtime.NumCPU()))...)
+	if err != nil {
+		return "", nil, err
 	}
 	for _, trial := range trials {
-		if err := seed(ctx, client, trial.Fault); err != nil {
-			return "", problems, err
+		if unclean := NotPassed(control, Specs(trial)); len(unclean) > 0 {
+			problems = append(problems, b.note(trial, append(unclean, "without a clean control run, a failure under "+trial.Fault+" would show nothing"))...)
+			continue
 		}
-		run, err := b.run(ctx, trial.Fault, Specs(trial), shared...)
+		try := func() error {
+			run, err := b.run(ctx, trial.name(), Specs(trial), shared...)
+			if err == nil {
+				problems = append(problems, b.note(trial, trial.Missed(run))...)
+			}
+			return err
+		}
+		if fault := clusterFaultNamed(trial.Fault); fault != nil {
+			err = fault.during(ctx, client, try)
+		} else if err = seed(ctx, client, trial.Fault); err == nil {
+			err = try()
+		}
 		if err != nil {
 			return "", problems, err
 		}
-		problems = append(problems, b.note(trial, trial.Missed(run))...)
 	}
 	return control.Kubernetes, problems, nil
 }
 
-func (b Bench) inOwnCluster(ctx context.Context, trial Trial, minor string) (results.Run, error) {
-	return b.run(ctx, trial.Fault+"-"+minor, Specs(trial), "--kubernetes", minor, "--fault", trial.Fault)
+func (b Bench) onBothVersions(ctx context.Context, trials []Trial) (release string, problems []string, err error) {
+	trial := trials[0]
+	on := func(minor string) (results.Run, error) {
+		return b.run(ctx, trial.Fault+"-"+minor, Specs(trial), "--kubernetes", minor, "--fault", trial.Fault)
+	}
+	harmless, err := on(trial.HarmlessOn)
+	if err != nil {
+		return "", nil, err
+	}
+	harmful, err := on(trial.Version)
+	if err != nil {
+		return "", nil, err
+	}
+	return harmful.Kubernetes, b.note(trial, append(NotPassed(harmless, Specs(trial)), trial.Missed(harmful)...)), nil
+}
+
+// name tells apart the reports of a fault that is tried on two versions.
+func (t Trial) name() string {
+	if t.Version == usual.Version {
+		return t.Fault
+	}
+	return t.Fault + "-" + t.Version
+}
+
+func (t Trial) mutates() bool {
+	fault := clusterFaultNamed(t.Fault)
+	return fault != nil && fault.Mutation != nil
 }
 
 func (b Bench) run(ctx context.Context, name string, specs []string, flags ...string) (results.Run, error) {

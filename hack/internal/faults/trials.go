@@ -1,4 +1,4 @@
-// Package faults tries the specs on each of the reference driver's seeded faults.
+// Package faults tries the specs on seeded faults: those of the reference driver, and those of a cluster.
 package faults
 
 import (
@@ -25,9 +25,16 @@ func witness(spec, reason, sees string) Witness {
 type Trial struct {
 	Fault     string
 	Witnesses []Witness
-	// HarmlessOn and HarmfulOn are set for a fault that shows only from some version on.
-	HarmlessOn, HarmfulOn string
+	Setting
+	// HarmlessOn is set for a fault that shows only from some version on.
+	HarmlessOn string
 }
+
+// Setting is the cluster that a trial needs.
+type Setting struct{ Version, Profile string }
+
+// usual has every feature that most witnesses need.
+var usual = Setting{Version: "1.34", Profile: "default"}
 
 const (
 	smallFilesystem = `seeing the new size.*a filesystem in pod \S+ that fills`
@@ -37,21 +44,27 @@ const (
 	lostFile        = `can't open 'random.bin': No such file`
 )
 
-func trialOf(fault string, witnesses ...Witness) Trial {
-	return Trial{Fault: fault, Witnesses: witnesses}
+func (s Setting) trialOf(fault string, witnesses ...Witness) Trial {
+	return Trial{Fault: fault, Witnesses: witnesses, Setting: s}
 }
 
-// Trials has an entry for each of the driver's faults.
-func Trials() []Trial {
-	return append([]Trial{
+func trialOf(fault string, witnesses ...Witness) Trial { return usual.trialOf(fault, witnesses...) }
+
+// Trials has an entry for each fault.
+func Trials() []Trial { return slices.Concat(driverTrials(), anyDriverTrials(), kubernetesTrials()) }
+
+func driverTrials() []Trial {
+	return []Trial{
 		trialOf("expand-noop",
 			witness("expansion/online", smallFilesystem, "the filesystem in the pod has its old size"),
 			witness("expansion/block", smallDevice, "the device in the pod has its old size"),
+			witness("expansion/repeated", smallFilesystem, "the filesystem in the pod has its old size"),
 			witness("expansion/recovers", smallFilesystem, "the filesystem does not grow to the lowered size"),
 			witness("expansion/pod-replaced", `in the next one.*a filesystem in pod \S+ that fills`, "the next pod has the old size"),
 			witness("ephemeral/generic", `growing.*a filesystem in pod \S+ that fills`, "the ephemeral volume has its old size")),
 		trialOf("expand-any-secret",
 			witness("expansion/secret-wrong", notRefused, "the claim grows with a wrong password"),
+			witness("expansion/secret-not-referenced", notRefused, "the claim grows with no secret"),
 			witness("expansion/luks-filesystem", notRefused, "the claim grows with a wrong passphrase"),
 			witness("expansion/luks-block", notRefused, "the claim grows with a wrong passphrase")),
 		trialOf("expand-skips-block",
@@ -68,7 +81,7 @@ func Trials() []Trial {
 			witness("driver/retried-create", `the backend should have one volume for the claim`, "the backend has two volumes for one claim")),
 		trialOf("format-on-stage",
 			witness("driver/data-survives-restage", `the volume should keep its data`, "the files are gone on the second node"),
-			witness("reclaim/csi-retain", lostFile, "the retained volume has lost its file"),
+			witness("reclaim/csi-retain", `should keep its data.*missing`, "the retained volume has lost its files"),
 			witness("reclaim/csi-policy-change", lostFile, "the retained volume has lost its file"),
 			witness("binding/volume-lost", lostFile, "the storage has lost its file"),
 			witness("expansion/offline", `should keep its data.*missing`, "the next pod finds no files")),
@@ -77,6 +90,7 @@ func Trials() []Trial {
 		trialOf("restore-empty",
 			witness("snapshot/restore", `of the snapshot's moment.*files are missing`, "the restored volume has no files"),
 			witness("access/many-readers", `should find the source's data.*missing`, "the readers find no files"),
+			witness("snapshot/deletion-policy", `restoring the retained one.*files are missing`, "the retained snapshot restores no files"),
 			witness("snapshot/restore-larger", `of the snapshot's moment.*files are missing`, "the restored volume has no files")),
 		trialOf("restore-not-grown",
 			witness("snapshot/restore-larger", `restoring a snapshot.*a filesystem in pod \S+ that fills`, "the filesystem has the snapshot's size")),
@@ -90,7 +104,7 @@ func Trials() []Trial {
 		trialOf("ignore-mount-options",
 			witness("volume/mount-options", `The class asks for noatime`, "the mount lacks the option"),
 			witness("binding/stage-secret-and-options", `to contain element matching.*discard`, "the mount lacks the option")),
-		{Fault: "no-target-dir", HarmlessOn: "1.18", HarmfulOn: "1.20", Witnesses: []Witness{
+		{Fault: "no-target-dir", HarmlessOn: "1.18", Setting: Setting{Version: "1.20", Profile: usual.Profile}, Witnesses: []Witness{
 			witness("reclaim/csi-delete", `FailedMount.*does not exist`, "the publish finds no target")}},
 		trialOf("stats-frozen",
 			witness("metrics/kubelet-volume-stats", `the series should follow what the pod wrote`, "the series do not follow a write")),
@@ -116,7 +130,12 @@ func Trials() []Trial {
 			witness("calls/contract", `^ControllerGetVolume on \S+ MUST be implemented`, "ControllerGetVolume is Unimplemented")),
 		trialOf("delete-without-id",
 			witness("calls/sanity", `DeleteVolume should fail when no volume id is provided`, "the case for a missing ID fails")),
-	}, anyDriverTrials()...)
+		trialOf("reaps-released",
+			witness("binding/attached-volume-outlives-claim", `an attached volume should not be deleted`, "the volume is being deleted")),
+		trialOf("topology-everywhere",
+			witness("topology/immediate", `using the volume in each place.*zone`, "a pod cannot use the volume in the other zone"),
+			witness("topology/wait-for-consumer", `using the volume in each place.*zone`, "a pod cannot use the volume in the other zone")),
+	}
 }
 
 // Specs lists the distinct witnesses of the trials.
