@@ -57,7 +57,7 @@ func (b *Builder) Choose(ctx context.Context, wanted config.ImageSource, node No
 		return config.FromRegistry, "the stock node image is already here", nil
 	case node.Custom == "" && packaged && engine.HasImage(ctx, b.packagedNode(v).withAdditions(false).tag()):
 		return config.FromPackages, "the node image is already built", nil
-	case b.checkPackageTools() != nil:
+	case !b.canBuildFromPackages():
 		// With nothing to choose, a pull may take its time, and fails in its own words.
 		return config.FromRegistry, "this host is not set up to build them from packages", nil
 	}
@@ -147,3 +147,5 @@ func (b *Builder) checkPackageTools() error {
 	}
 	return nil
 }
+
+func (b *Builder) canBuildFromPackages() bool { return b.checkPackageTools() == nil }
