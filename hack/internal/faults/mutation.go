@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	admissionv1beta1 "k8s.io/api/admissionregistration/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -27,17 +28,23 @@ type mutation struct {
 var probe = mutation{Resource: "configmaps", When: `object.metadata.name == "` + probePolicy + `"`, Patch: `[JSONPatch{op: "add", path: "/immutable", value: true}]`}
 
 // allowMutations restarts the API server with the policies' API, which is off by default.
+// It kills the old one, whose graceful end takes so long that the nodes count as NotReady.
 func allowMutations(ctx context.Context, client *kube.Client) error {
 	ctx, cancel := poll.Within(ctx, seedTimeout)
 	defer cancel()
 	const script = `sed -i '/- --runtime-config=/d; s|^\( *- \)kube-apiserver$|&\n\1--runtime-config=admissionregistration.k8s.io/v1beta1=true\n\1--feature-gates=MutatingAdmissionPolicy=true|' \
-	/etc/kubernetes/manifests/kube-apiserver.yaml`
+	/etc/kubernetes/manifests/kube-apiserver.yaml
+pkill --signal KILL --exact kube-apiserver`
 	if err := (clusterFault{ControlPlane: true}).onNodes(script)(ctx, client); err != nil {
 		return err
 	}
 	return poll.Until(ctx, "the API server to serve mutating policies", func() error {
 		_, err := client.AdmissionregistrationV1beta1().MutatingAdmissionPolicies().List(ctx, metav1.ListOptions{})
-		return errors.Join(err, client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error())
+		nodes, nodesErr := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+		if nodesErr == nil && slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool { return !kube.TakesPods(node) }) {
+			nodesErr = errors.New("a node takes no pods")
+		}
+		return errors.Join(err, nodesErr, client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error())
 	})
 }
 

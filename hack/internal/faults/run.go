@@ -6,9 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -31,29 +29,32 @@ type Bench struct{ trial.Command }
 
 // Try returns the release of the usual cluster, and an error that lists all that went otherwise than the trials say.
 func (b Bench) Try(ctx context.Context, trials []Trial) (release string, err error) {
+	// One cluster with the machine to itself gets through these twice as fast as several would.
+	controls := map[string]results.Run{}
+	if specs := Specs(slices.DeleteFunc(slices.Clone(trials), func(trial Trial) bool { return trial.Version != usual.Version })...); len(specs) > 0 {
+		if controls[usual.Version], err = b.run(ctx, "no-fault", specs, "--kubernetes", usual.Version); err != nil {
+			return "", err
+		}
+	}
 	var mutex sync.Mutex
 	var clusters errgroup.Group
 	clusters.SetLimit(clustersAtOnce)
 	for _, share := range shares(trials) {
 		clusters.Go(func() error {
-			try := b.inSharedCluster
+			var problems []error
 			if share[0].HarmlessOn != "" {
-				try = b.onBothVersions
+				problems = b.onBothVersions(ctx, share[0])
+			} else {
+				problems = b.inSharedCluster(ctx, share, controls[share[0].Version])
 			}
-			ran, problems, failure := try(ctx, share)
 			mutex.Lock()
 			defer mutex.Unlock()
-			if share[0].Setting == usual {
-				release = ran
-			}
-			for _, problem := range problems {
-				err = errors.Join(err, errors.New(problem))
-			}
-			err = errors.Join(err, failure)
+			err = errors.Join(err, errors.Join(problems...))
 			return nil
 		})
 	}
-	return release, errors.Join(clusters.Wait(), err)
+	_ = clusters.Wait()
+	return controls[usual.Version].Kubernetes, err
 }
 
 // shares gives each cluster a run of neighbouring trials, which tend to have the same specs. The longest come first.
@@ -78,46 +79,45 @@ func shares(trials []Trial) (all [][]Trial) {
 	return all
 }
 
-func (b Bench) note(trial Trial, problems []string) []string {
+func (b Bench) note(trial Trial, problems []string) error {
 	if len(problems) == 0 {
 		b.Log.Say("caught: " + trial.Fault)
-	} else {
-		b.Log.Say("NOT CAUGHT: " + strings.Join(problems, "\n"))
+		return nil
 	}
-	return problems
+	b.Log.Say("NOT CAUGHT: " + strings.Join(problems, "\n"))
+	return errors.New(strings.Join(problems, "\n"))
 }
 
-func (b Bench) inSharedCluster(ctx context.Context, trials []Trial) (release string, problems []string, err error) {
+// inSharedCluster makes a control run of its own, unless it is given one.
+func (b Bench) inSharedCluster(ctx context.Context, trials []Trial, control results.Run) (problems []error) {
 	suffix := "-from-" + trials[0].name()
 	name, kubeconfig := "--name=claimcheck-faults-"+strings.ToLower(rand.Text()[:8]), filepath.Join(b.Dir, "kubeconfig"+suffix)
 	defer func() {
-		err = errors.Join(err, b.Call(context.WithoutCancel(ctx), "cluster-down"+suffix, "cluster", "down", name), os.RemoveAll(kubeconfig))
+		problems = append(problems, b.Call(context.WithoutCancel(ctx), "cluster-down"+suffix, "cluster", "down", name), os.RemoveAll(kubeconfig))
 	}()
 	if err := b.Call(ctx, "cluster-up"+suffix, "cluster", "up", name, "--kubernetes", trials[0].Version, "--profile", trials[0].Profile, "--write-kubeconfig", kubeconfig); err != nil {
-		return "", nil, err
+		return []error{err}
 	}
 	client, err := kube.Connect(kubeconfig, "")
 	if err == nil && slices.ContainsFunc(trials, Trial.mutates) {
 		err = allowMutations(ctx, client)
 	}
-	if err != nil {
-		return "", nil, err
-	}
 	shared := []string{"--kubeconfig", kubeconfig, "--storage-class", driver.StorageClass, "--allow-disruptive"}
-	// The other clusters want the cores too.
-	control, err := b.run(ctx, "no-fault"+suffix, Specs(trials...), append(shared, "--procs", strconv.Itoa(runtime.NumCPU()))...)
-	if err != nil {
-		return "", nil, err
+	if err == nil && control.Specs == nil {
+		control, err = b.run(ctx, "no-fault"+suffix, Specs(trials...), shared...)
 	}
 	for _, trial := range trials {
+		if err != nil {
+			break
+		}
 		if unclean := NotPassed(control, Specs(trial)); len(unclean) > 0 {
-			problems = append(problems, b.note(trial, append(unclean, "without a clean control run, a failure under "+trial.Fault+" would show nothing"))...)
+			problems = append(problems, b.note(trial, append(unclean, "without a clean control run, a failure under "+trial.Fault+" would show nothing")))
 			continue
 		}
 		try := func() error {
 			run, err := b.run(ctx, trial.name(), Specs(trial), shared...)
 			if err == nil {
-				problems = append(problems, b.note(trial, trial.Missed(run))...)
+				problems = append(problems, b.note(trial, trial.Missed(run)))
 			}
 			return err
 		}
@@ -126,27 +126,20 @@ func (b Bench) inSharedCluster(ctx context.Context, trials []Trial) (release str
 		} else if err = seed(ctx, client, trial.Fault); err == nil {
 			err = try()
 		}
-		if err != nil {
-			return "", problems, err
-		}
 	}
-	return control.Kubernetes, problems, nil
+	if err != nil {
+		b.Log.Say("GIVEN UP: " + err.Error())
+	}
+	return append(problems, err)
 }
 
-func (b Bench) onBothVersions(ctx context.Context, trials []Trial) (release string, problems []string, err error) {
-	trial := trials[0]
+func (b Bench) onBothVersions(ctx context.Context, trial Trial) []error {
 	on := func(minor string) (results.Run, error) {
 		return b.run(ctx, trial.Fault+"-"+minor, Specs(trial), "--kubernetes", minor, "--fault", trial.Fault)
 	}
-	harmless, err := on(trial.HarmlessOn)
-	if err != nil {
-		return "", nil, err
-	}
-	harmful, err := on(trial.Version)
-	if err != nil {
-		return "", nil, err
-	}
-	return harmful.Kubernetes, b.note(trial, append(NotPassed(harmless, Specs(trial)), trial.Missed(harmful)...)), nil
+	harmless, harmlessErr := on(trial.HarmlessOn)
+	harmful, harmfulErr := on(trial.Version)
+	return []error{harmlessErr, harmfulErr, b.note(trial, append(NotPassed(harmless, Specs(trial)), trial.Missed(harmful)...))}
 }
 
 // name tells apart the reports of a fault that is tried on two versions.
