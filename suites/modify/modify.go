@@ -24,6 +24,8 @@ var _ = Spec("modify/attributes-class", "A VolumeAttributesClass is given at cre
 		RestsOn("CSI promises that ControllerModifyVolume applies the parameters that it accepts, and leaves the volume's data alone."),
 	func(ctx SpecContext, t *Target) {
 		class := t.Class(ctx, ClassOptions{})
+		// The resizer does not come back to a claim whose class it has yet to hear of. It hears of this one before the other two.
+		bad := t.AttributesClass(ctx, map[string]string{"claimcheck.io/no-such-parameter": "true"})
 		first, second := inside.AttributesClasses(ctx, t)
 
 		By("creating one claim with a class, and one without")
@@ -40,11 +42,16 @@ var _ = Spec("modify/attributes-class", "A VolumeAttributesClass is given at cre
 		first.ExpectOn(ctx, t, born)
 
 		By("giving it a class with an unknown parameter, and taking that back")
-		bad := t.AttributesClass(ctx, map[string]string{"claimcheck.io/no-such-parameter": "true"})
 		plain.SetAttributesClass(ctx, bad)
 		refused := HaveField("Status.Conditions", ContainElement(HaveField("Type", corev1.PersistentVolumeClaimVolumeModifyVolumeError)))
-		Await(ctx, plain.Get).Should(Or(refused, inside.HaveAttributes(bad)), "the driver should refuse the class, or accept it")
-		if accepted, _ := inside.HaveAttributes(bad).Match(Now(ctx, plain.Get)); accepted {
+		var accepted bool
+		Await(ctx, func(ctx context.Context) (bool, error) {
+			claim, err := plain.Get(ctx)
+			accepted, _ = inside.HaveAttributes(bad).Match(claim)
+			wasRefused, _ := refused.Match(claim)
+			return accepted || wasRefused, err
+		}).Should(BeTrue(), "the driver should refuse the class, or accept it")
+		if accepted {
 			t.Record("An unknown mutable parameter", "is accepted")
 			t.Remark("the driver accepts an unknown parameter, so no refused change was taken back")
 		} else {

@@ -79,7 +79,7 @@ var _ = Spec("snapshot/group-default-class", "A group snapshot that names no cla
 		expectRefusal := func(saying string) {
 			GinkgoHelper()
 			group := t.StartGroup(ctx, "", claims...)
-			Await(ctx, group.Get).Should(WithTransform(kube.Summarize, MatchRegexp(saying)))
+			Await(ctx, group.Get).Should(WithTransform(kube.Summarize, MatchRegexp(saying)), "the group snapshot should be refused")
 			group.Delete(ctx)
 		}
 
@@ -95,6 +95,8 @@ var _ = Spec("snapshot/group-default-class", "A group snapshot that names no cla
 
 		By("asking with two")
 		t.GroupClass(ctx, true)
+		// The controller hears of classes in order, so its use of a later one shows that it knows both defaults.
+		t.StartGroup(ctx, t.GroupClass(ctx, false), claims...).Members(ctx)
 		expectRefusal(`2 default`)
 		t.Observe("one default class is taken, and none or two are an error")
 	})

@@ -29,7 +29,7 @@ var _ = Spec("subpath/env-expansion", "subPathExpr gives each pod its own folder
 		written := map[*Pod]Checksum{}
 		for range 2 {
 			pod := t.RunPodWith(ctx, PodOptions{Claim: claim, Node: whole.Node, Change: inOwnFolder})
-			Expect(pod.Files(ctx)).To(BeEmpty())
+			Expect(pod.Files(ctx)).To(BeEmpty(), "each pod should have a folder of its own")
 			written[pod] = pod.WriteRandom(ctx)
 		}
 		for pod, data := range written {

@@ -67,9 +67,10 @@ func expectUsableIn(ctx SpecContext, t *Target, claim *Claim, places ...target.P
 	GinkgoHelper()
 	By("using the volume in each place in which the driver says that it is")
 	cluster := inside.Cluster(ctx)
+	nodes := cluster.NodesApart()
 	var tree *Tree
 	for _, place := range places {
-		node := cluster.VolumeNodes[slices.IndexFunc(cluster.VolumeNodes, func(node string) bool { return maps.Equal(cluster.Places[node], place) })]
+		node := nodes[slices.IndexFunc(nodes, func(node string) bool { return maps.Equal(cluster.Places[node], place) })]
 		pod := t.RunPodOn(ctx, node, claim)
 		if tree == nil {
 			tree = new(pod.WriteTree(ctx))

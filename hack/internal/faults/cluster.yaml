@@ -118,7 +118,7 @@
     group: storage.k8s.io
     resource: volumeattachments/status
     operations: [UPDATE]
-    when: object.status.attached
+    when: object.status.attached == true
     patch: '[JSONPatch{op: "add", path: "/status/detachError", value: Object.status.detachError{message: "timed out"}}]'
 
 - name: privileged-without-devices
@@ -189,24 +189,18 @@
       [JSONPatch{op: "add", path: "/spec/nodeName",
         value: object.spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[0].matchFields[0].values[0]}]
 
+- name: unexpanded-subpath
+  does: a subPathExpr is taken as it is written
+  mutation:
+    resource: pods
+    when: object.spec.containers[0].?volumeMounts[0].subPathExpr.hasValue()
+    patch: '[JSONPatch{op: "move", from: "/spec/containers/0/volumeMounts/0/subPathExpr", path: "/spec/containers/0/volumeMounts/0/subPath"}]'
+
 - name: old-roles
   does: a role that v1.17 removed is still there
   controlPlane: true
   script: kubectl create clusterrole system:csi-external-attacher --verb=get --resource=volumeattachments
   undo: kubectl delete clusterrole system:csi-external-attacher
-
-- name: old-csinode-api
-  does: CSINode is still served as v1beta1
-  controlPlane: true
-  script: |
-    kubectl create --filename - <<END
-    {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
-      metadata: {name: csinodes.storage.k8s.io, annotations: {api-approved.kubernetes.io: unapproved}},
-      spec: {group: storage.k8s.io, scope: Cluster, names: {plural: csinodes, kind: CSINode},
-        versions: [{name: v1beta1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}
-    END
-    kubectl wait --for=condition=Established crd/csinodes.storage.k8s.io
-  undo: kubectl delete crd csinodes.storage.k8s.io
 
 - name: nfs-drops-writes
   does: writes to NFS are acknowledged, and never reach the server's disk

@@ -19,7 +19,7 @@ func kubernetesTrials() []Trial {
 	return []Trial{
 		trialOf("frozen-claim-ref",
 			witness("binding/misbound-recovery", notRebound, "the claim stays Lost"),
-			witness("binding/pod-stopped-before-repair", `repairing the retained one.*Lost`, "the claim stays Lost"),
+			witness("binding/pod-stopped-before-repair", `repairing the retained one.*is Lost`, "the claim stays Lost"),
 			witness("binding/stale-claim-ref", `pointing the volume at the new claim.*Pending`, "the claim stays Pending"),
 			witness("binding/misbound-new-volume", `reserving the old one.*Available.*Released`, "the old volume stays Released")),
 		trialOf("forgets-binding",
@@ -30,10 +30,10 @@ func kubernetesTrials() []Trial {
 			witness("binding/two-default-classes", `first by name.*should get the newest default class`, "the claim gets an older class")),
 		trialOf("raises-sizes",
 			witness("api/negative-claim-size", `the claim should be invalid`, "the claim is accepted")),
+		trialOf("unexpanded-subpath",
+			witness("subpath/env-expansion", `should have a folder of its own`, "the second pod finds the first one's file")),
 		trialOf("old-roles",
 			witness("api/removed-cluster-roles", `system:csi-external-attacher should not exist`, "the role exists")),
-		trialOf("old-csinode-api",
-			witness("api/csinode-versions", `should no longer be served`, "v1beta1 answers")),
 		trialOf("caps-set-claims",
 			witness("statefulset/first-run-creates-claim", `at least 20Gi.*1Gi`, "the volume is too small")),
 		trialOf("deletes-set-claims",
@@ -49,7 +49,7 @@ func kubernetesTrials() []Trial {
 			witness("expansion/secret-per-claim", `NodeExpandVolume.*secret`, "the call has no secret"),
 			witness("expansion/secret-missing", notRefused, "the claim grows without its Secret"),
 			witness("expansion/secret-changes-nothing-else", `comparing the two.*NodeExpandSecretRef`, "the volumes do not differ"),
-			witness("expansion/secret-not-referenced", `seeing the new size.*`+secretDropped, "the control does not grow either"),
+			witness("expansion/secret-not-referenced", secretDropped+`.*seeing the new size`, "the control does not grow either"),
 			witness("expansion/backend-check", `backend reports.*`+secretDropped, "the driver cannot ask its backend")),
 		trialOf("always-expandable",
 			witness("expansion/refused", `should be refused with "must support resize"`, "the patch is accepted")),
@@ -117,6 +117,7 @@ const needsOldBinary = "It judges the code of a binary, and only a release from 
 // Excuses are the specs that have none.
 func Excuses() []Excuse {
 	return []Excuse{
+		{"api/csinode-versions", "It reads which versions of an API the server has, and no setting brings back one that is gone"},
 		{"api/graduated-gates", "It compares the kubelet's own list of gates with the version table, and no setting changes that list"},
 		{"api/removed-gates", needsOldBinary},
 		{"block/cleanup-after-kubelet-restart", needsOldBinary},

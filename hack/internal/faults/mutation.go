@@ -27,24 +27,27 @@ type mutation struct {
 // probe comes and goes after a fault's policy. The API server reads them in order, so it shows when that one has.
 var probe = mutation{Resource: "configmaps", When: `object.metadata.name == "` + probePolicy + `"`, Patch: `[JSONPatch{op: "add", path: "/immutable", value: true}]`}
 
-// allowMutations restarts the API server with the policies' API, which is off by default.
-// It kills the old one, whose graceful end takes so long that the nodes count as NotReady.
+// allowMutations restarts the API server with the policies' API, which is off by default. It kills the old one, which would take its time.
+// The controller manager follows, since it would take the heartbeats that it has missed for dead nodes.
 func allowMutations(ctx context.Context, client *kube.Client) error {
 	ctx, cancel := poll.Within(ctx, seedTimeout)
 	defer cancel()
-	const script = `sed -i '/- --runtime-config=/d; s|^\( *- \)kube-apiserver$|&\n\1--runtime-config=admissionregistration.k8s.io/v1beta1=true\n\1--feature-gates=MutatingAdmissionPolicy=true|' \
+	const switchOn = `sed -i '/- --runtime-config=/d; s|^\( *- \)kube-apiserver$|&\n\1--runtime-config=admissionregistration.k8s.io/v1beta1=true\n\1--feature-gates=MutatingAdmissionPolicy=true|' \
 	/etc/kubernetes/manifests/kube-apiserver.yaml
-pkill --signal KILL --exact kube-apiserver`
-	if err := (clusterFault{ControlPlane: true}).onNodes(script)(ctx, client); err != nil {
+pkill --signal KILL --exact kube-apiserver
+until kubectl get --raw=/readyz && kubectl get mutatingadmissionpolicies; do sleep 1; done
+pkill --signal KILL --exact kube-controller
+kubectl delete configmap kube-root-ca.crt`
+	if err := (clusterFault{ControlPlane: true}).onNodes(switchOn)(ctx, client); err != nil {
 		return err
 	}
-	return poll.Until(ctx, "the API server to serve mutating policies", func() error {
-		_, err := client.AdmissionregistrationV1beta1().MutatingAdmissionPolicies().List(ctx, metav1.ListOptions{})
+	return poll.Until(ctx, "the new controller manager to make the ConfigMap again", func() error {
+		_, err := client.CoreV1().ConfigMaps(metav1.NamespaceDefault).Get(ctx, "kube-root-ca.crt", metav1.GetOptions{})
 		nodes, nodesErr := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 		if nodesErr == nil && slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool { return !kube.TakesPods(node) }) {
 			nodesErr = errors.New("a node takes no pods")
 		}
-		return errors.Join(err, nodesErr, client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error())
+		return errors.Join(err, nodesErr)
 	})
 }
 

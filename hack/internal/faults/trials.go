@@ -154,7 +154,7 @@ func (t Trial) Missed(run results.Run) (problems []string) {
 	for _, witness := range t.Witnesses {
 		switch spec := run.Spec(witness.Spec); {
 		case spec.Outcome != results.Failed:
-			problems = append(problems, fmt.Sprintf("%s survived %s, which is %s", t.Fault, witness.Spec, spec.Outcome))
+			problems = append(problems, fmt.Sprintf("%s survived %s, which is %s: %s", t.Fault, witness.Spec, spec.Outcome, spec.Reason))
 		case !witness.reason.MatchString(spec.Reason):
 			problems = append(problems, fmt.Sprintf("under %s, %s failed for an unrelated reason: %s", t.Fault, witness.Spec, spec.Reason))
 		}

@@ -63,7 +63,7 @@ func TestWhatOnlySpeaksOfCredentialsStays(t *testing.T) {
 		`failed to get secret: secrets "credentials-1" not found`, "csi.storage.k8s.io/node-stage-secret-name: credentials-1", "automountServiceAccountToken: false",
 		"nodeStageSecretRef:\n  name: login", "- key: topology.kubernetes.io/zone", `"secrets":"***stripped***"`, "27 passed, 0 failed", "--image-pull-secret default/login",
 		"busybox:1.37@sha256:0123456789abcdef", "https://kubernetes.io/docs", "passed      expansion/secret-wrong (3s)",
-		"unsupported expansion/secret-missing: needs online expansion", "expansion/secret-wrong: needs a driver", "secret keys [password username]: OK",
+		"unsupported expansion/secret-missing: needs online expansion", "expansion/secret-wrong: needs a driver", "secret keys [password username]: OK", "At expansion/secret.go:118",
 	} {
 		NewWithT(t).Expect(Text(text)).To(Equal(text))
 	}

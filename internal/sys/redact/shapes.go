@@ -56,8 +56,8 @@ var shapes = compile(
 var (
 	// hint is in every text that has one of the shapes, and far cheaper to look for.
 	hint = regexp.MustCompile(`(?i)pass|pw|key|secret|token|cred|sig|auth|psk|sas|chap|bearer|eyJ|[@%]|-[up]`)
-	// reference ends the name of a setting that only says where a credential is.
-	reference = regexp.MustCompile(`(?i)(name|namespace|ref|refs|file|path|dir|seconds|mode|type|method|pull-secret)$`)
+	// reference ends the name of a setting that only says where a credential is, or that of a source file.
+	reference = regexp.MustCompile(`(?i)(name|namespace|ref|refs|file|path|dir|seconds|mode|type|method|pull-secret|\.go)$`)
 	// placeholder stands for a value, or says that there is none.
 	placeholder = regexp.MustCompile(`^(?i:|true|false|null|nil|<nil>|map\[.*|\*\*\*stripped\*\*\*|\$[({].*|` + regexp.QuoteMeta(Mask) + `)$`)
 )
