@@ -83,7 +83,7 @@ func TestMistakesAreExplainedBeforeAnythingIsMade(t *testing.T) {
 
 func TestCommandsThatNeedNoEngine(t *testing.T) {
 	for line, says := range map[string]string{
-		"matrix --kubernetes 1.25 --dry-run":                  "would run    expansion/secret-behind-gate",
+		"matrix --kubernetes 1.25 --dry-run --spec */*-gate":  "would run  expansion/secret-behind-gate",
 		"images --own-cluster --image-registry m.example/hub": "m.example/hub/library/busybox:",
 		"images --images registry --kubernetes 1.19":          "kindest/node:v1.19.",
 		"run --dry-run --spec expansion/* --skip */secret-*":  "Skipped: */secret-*",
