@@ -41,7 +41,8 @@ type life struct {
 	claim       *Claim
 	volume      *Volume
 	handle      string
-	data        Tree
+	// data is one file, since a driver that restores owners or links wrongly is for the snapshot specs to fail.
+	data Checksum
 }
 
 func newLife(ctx SpecContext, t *Target, action tap.Action) *life {
@@ -66,7 +67,7 @@ func (l *life) live(ctx SpecContext) []tap.Call {
 
 	By("writing to it in a pod")
 	pod := l.firstPod(ctx)
-	l.data = pod.WriteTree(ctx)
+	l.data = pod.WriteRandom(ctx)
 	if published := succeeded(l.judge(ctx), "NodePublishVolume"); l.inUse != nil && len(published) > 0 {
 		l.inUse(published[0])
 	}
@@ -92,7 +93,7 @@ func (l *life) live(ctx SpecContext) []tap.Call {
 
 	By("reading it in a new pod")
 	pod = l.t.RunPodOn(ctx, l.node, l.claim)
-	pod.ExpectTree(ctx, l.data, "the volume should have kept its data")
+	Expect(pod.Read(ctx)).To(Equal(l.data), "the volume should have kept its data")
 	if offline {
 		l.expectGrown(ctx, pod)
 	}
@@ -156,7 +157,7 @@ func (l *life) expectGrown(ctx SpecContext, pod *Pod) {
 	if grown := l.claim.Volume(ctx).Capacity; pod.HasQuota(ctx, grown) {
 		pod.ExpectFilesystemOf(ctx, grown)
 	}
-	pod.ExpectTree(ctx, l.data, "the volume should have kept its data")
+	Expect(pod.Read(ctx)).To(Equal(l.data), "the volume should have kept its data")
 	l.judge(ctx)
 }
 
@@ -174,7 +175,7 @@ func (l *life) snapshotAndRestore(ctx SpecContext) {
 	claim := l.provision(ctx, l.claim.Volume(ctx).Capacity, ClaimOptions{RestoreOf: snapshot})
 	volume := claim.Volume(ctx)
 	pod := l.t.RunPodOn(ctx, l.node, claim)
-	pod.ExpectTree(ctx, l.data, "the restored volume should have the snapshot's data")
+	Expect(pod.Read(ctx)).To(Equal(l.data), "the restored volume should have the snapshot's data")
 
 	By("deleting the restored volume and the snapshot")
 	l.leave(ctx, pod, volume)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
@@ -53,7 +54,10 @@ func (f clusterFault) during(ctx context.Context, client *kube.Client, work func
 	within := func(step func(context.Context, *kube.Client) error) error {
 		ctx, cancel := poll.Within(ctx, seedTimeout)
 		defer cancel()
-		return step(ctx, client)
+		if err := step(ctx, client); err != nil {
+			return err
+		}
+		return poll.Until(ctx, "the nodes", func() error { return checkNodes(ctx, client) })
 	}
 	if err := within(seed); err != nil {
 		return fmt.Errorf("seeding %s: %w", f.Name, err)
@@ -71,4 +75,13 @@ func (f clusterFault) onNodes(script string) func(context.Context, *kube.Client)
 		}
 		return err
 	}
+}
+
+// checkNodes keeps a spec from starting while a restart has a node NotReady, which would leave it without a verdict.
+func checkNodes(ctx context.Context, client *kube.Client) error {
+	nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	if err == nil && slices.ContainsFunc(nodes.Items, func(each corev1.Node) bool { return !kube.TakesPods(each) }) {
+		return errors.New("a node takes no pods")
+	}
+	return err
 }

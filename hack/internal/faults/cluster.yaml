@@ -237,6 +237,8 @@
   script: |
     sed -i '/CSINodeExpandSecret/s/true/false/' /var/lib/kubelet/config.yaml
     systemctl restart kubelet
+    this_start=_SYSTEMD_INVOCATION_ID=$(systemctl show --property=InvocationID --value kubelet)
+    until journalctl "$this_start" | grep 'Register new plugin'; do sleep 0.5; done
   undo: |
     sed -i '/CSINodeExpandSecret/s/false/true/' /var/lib/kubelet/config.yaml
     systemctl restart kubelet

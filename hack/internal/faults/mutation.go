@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	admissionv1beta1 "k8s.io/api/admissionregistration/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -43,11 +42,7 @@ kubectl delete configmap kube-root-ca.crt`
 	}
 	return poll.Until(ctx, "the new controller manager to make the ConfigMap again", func() error {
 		_, err := client.CoreV1().ConfigMaps(metav1.NamespaceDefault).Get(ctx, "kube-root-ca.crt", metav1.GetOptions{})
-		nodes, nodesErr := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
-		if nodesErr == nil && slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool { return !kube.TakesPods(node) }) {
-			nodesErr = errors.New("a node takes no pods")
-		}
-		return errors.Join(err, nodesErr)
+		return errors.Join(err, checkNodes(ctx, client))
 	})
 }
 
