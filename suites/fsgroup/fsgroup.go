@@ -12,6 +12,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/agent/nfs"
 	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/versions"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
@@ -69,6 +70,9 @@ func start(ctx SpecContext, t *Target, policy corev1.PodFSGroupChangePolicy) (cl
 		t.Lacks(capability.FSGroup, "the volume does not get the pod's group, and no CSIDriver's policy says that it should")
 	}
 	expectGroup(ctx, pod, firstGroup, "The volume should get the pod's fsGroup", ".")
+	if pod.Mount(ctx).Filesystem == nfs.FUSEType {
+		t.Unsupported("needs the kernel's NFS client, since claimcheck's stand-in for it cannot see a pod's groups from within the driver's pod; give --vm cgroup-v2")
+	}
 	pod.Shell(ctx, `mkdir folder; echo one >top; echo two >folder/inner; chmod 600 top folder/inner`)
 	expectGroup(ctx, pod, firstGroup, "New files should get the pod's fsGroup", "top", "folder/inner")
 	if !t.Offers(capability.MountGroup) {
