@@ -45,12 +45,12 @@ func NamesOf(ctx context.Context, pod *fixtures.Pod, volume *fixtures.Volume) Tr
 	return traces
 }
 
-// A device or a folder may go while it is listed.
+// A device or a folder may go while it is listed. An empty staging folder is the kubelet's own, which it leaves for a driver that does not stage.
 const listTraces = `k=` + KubeletDir + `
 sed 's/^/mount /' /proc/self/mountinfo
 cat /sys/block/loop*/loop/backing_file 2>/dev/null | sed 's/^/loop device on /'
 find $k/pods/*/volumeDevices $k/plugins/*/volumeDevices $k/plugins/*/csi/volumeDevices ! -type d ! -name vol_data.json 2>/dev/null | sed 's/^/device /'
-find $k/pods/*/volumes/*/* $k/plugins/kubernetes.io/csi/*/*/globalmount -prune 2>/dev/null | sed 's/^/folder /'`
+{ find $k/pods/*/volumes/*/* -prune || true; find $k/plugins/kubernetes.io/csi/*/*/globalmount -prune ! -empty || true; } 2>/dev/null | sed 's/^/folder /'`
 
 func (t Traces) find(ctx context.Context, where *regexp.Regexp) (found []string, err error) {
 	printed, err := t.node.Try(ctx, listTraces)
