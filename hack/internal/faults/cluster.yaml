@@ -122,11 +122,11 @@
     patch: '[JSONPatch{op: "add", path: "/status/detachError", value: Object.status.detachError{message: "timed out"}}]'
 
 - name: privileged-without-devices
-  does: a privileged container gets no volumeDevices, as with an old containerd
+  does: a privileged container lacks its volumeDevices, as with an old containerd
   mutation:
     resource: pods
     when: object.spec.containers[0].?securityContext.privileged.orValue(false) && has(object.spec.containers[0].volumeDevices)
-    patch: '[JSONPatch{op: "remove", path: "/spec/containers/0/volumeDevices"}]'
+    patch: '[JSONPatch{op: "add", path: "/spec/containers/0/lifecycle", value: {"postStart": {"exec": {"command": ["rm", "/dev/data"]}}}}]'
 
 - name: old-plugin-folder
   does: sockets under plugins are found by the kubelet, as before v1.17
