@@ -29,7 +29,7 @@ var _ = Spec("binding/retroactive-default", "A claim made while there is no defa
 	func(ctx SpecContext, t *Target) {
 		admit := classlessDryRun(ctx, t)
 		By("making a claim that names no class")
-		claim := inside.Claim(ctx, t, "", ClaimOptions{Change: func(claim *corev1.PersistentVolumeClaim) { claim.Spec.StorageClassName = nil }})
+		claim := inside.Claim(ctx, t, "", ClaimOptions{Change: new(func(claim *corev1.PersistentVolumeClaim) { claim.Spec.StorageClassName = nil })})
 		classOf := func(ctx context.Context) (string, error) {
 			current, err := claim.Get(ctx)
 			return *cmp.Or(current.Spec.StorageClassName, new("")), err
@@ -93,9 +93,9 @@ var _ = Spec("binding/populator", "A claim with a foreign dataSourceRef is left 
 	func(ctx SpecContext, t *Target) {
 		By("making a claim with a data source of an unknown kind")
 		class := inside.ClassForPinnedPods(ctx, t, inside.BindAtOnce)
-		claim := inside.Claim(ctx, t, class, ClaimOptions{Change: func(claim *corev1.PersistentVolumeClaim) {
+		claim := inside.Claim(ctx, t, class, ClaimOptions{Change: new(func(claim *corev1.PersistentVolumeClaim) {
 			claim.Spec.DataSourceRef = &corev1.TypedObjectReference{APIGroup: new("populator.claimcheck.invalid"), Kind: "Seed", Name: "seed"}
-		}})
+		})})
 		if !t.Has(populators) {
 			Expect(Now(ctx, claim.Get).Spec.DataSourceRef).To(BeNil(), "this version should drop the field")
 			claim.Volume(ctx)

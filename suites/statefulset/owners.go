@@ -21,10 +21,10 @@ var _ = Spec("statefulset/foreign-owner", "The retention policy leaves alone a c
 		By("starting a set that deletes its claims, one of which has another controller")
 		class, controller := t.Class(ctx, ClassOptions{}), t.IdleClaim(ctx)
 		set := startSet(ctx, t, class, 0, &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{WhenDeleted: remove, WhenScaled: remove})
-		foreign := t.ClaimWith(ctx, class, t.Size(smallSize), ClaimOptions{Change: func(claim *corev1.PersistentVolumeClaim) {
+		foreign := t.ClaimWith(ctx, class, t.Size(smallSize), ClaimOptions{Change: new(func(claim *corev1.PersistentVolumeClaim) {
 			claim.Name = set.Template + "-" + set.Member(0).Name
 			claim.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "PersistentVolumeClaim", Name: controller.Name, UID: controller.UID, Controller: new(true)}}
-		}})
+		})})
 		set.Scale(ctx, 2)
 		members := writeInEach(ctx, set, 2)
 		ownersOf := func(claim *Claim) func(context.Context) ([]types.UID, error) {

@@ -38,7 +38,7 @@ func AttributesClasses(ctx context.Context, t *fixtures.Target) (first, second A
 
 // AtCreation gives a new claim the class.
 func (a Attributes) AtCreation() fixtures.ClaimOptions {
-	return fixtures.ClaimOptions{Change: func(claim *corev1.PersistentVolumeClaim) { claim.Spec.VolumeAttributesClassName = &a.Name }}
+	return fixtures.ClaimOptions{Change: new(func(claim *corev1.PersistentVolumeClaim) { claim.Spec.VolumeAttributesClassName = &a.Name })}
 }
 
 // HaveAttributes matches a claim whose status says that the class is in force.
