@@ -208,11 +208,13 @@ features:
       meaning: Existing volumes are staged at a path that follows from their handle, and no longer from their name.
   populators:
     since: "1.24"
+    measured: Absent on 1.17, and present on 1.24. The step at 1.24 is from the release notes.
     title: Volume populators
     arrival:
       meaning: Existing volumes are unchanged. A new claim with a foreign dataSourceRef now waits for its populator, where it got an empty volume.
   retroactive-default:
     since: "1.26"
+    measured: Absent on 1.24, and present on 1.29. The step at 1.26 is from the release notes.
     title: A default class for claims that already wait
     arrival:
       meaning: Bound claims are unchanged. A Pending claim that names no class now gets the default one, and with it a new volume.
@@ -223,6 +225,7 @@ features:
       meaning: Existing volumes are unchanged. New claims can be kept to one pod.
   phase-time:
     since: "1.29"
+    measured: Absent on 1.24, and present on 1.29.
     title: A volume's lastPhaseTransitionTime
     arrival:
       meaning: Existing volumes get the time at their next change of phase.
@@ -251,7 +254,7 @@ features:
     removal:
       meaning: Existing awsElasticBlockStore volumes keep their objects and data, and only ebs.csi.aws.com can attach them.
       action: If you have such volumes, install that driver first, and take --cloud-provider=aws off every component.
-    measured: Present up to 1.25, and gone on 1.29. The step at 1.27 is from the release notes. By the source, kind's stock images lack it.
+    measured: Present up to 1.25. The step at 1.27 is from the release notes. By the source, kind's stock images lack it.
   openstack-provider:
     until: "1.25"
     title: The in-tree OpenStack provider
