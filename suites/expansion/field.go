@@ -9,6 +9,8 @@ import (
 
 	. "github.com/claimcheck/claimcheck/fixtures"
 	"github.com/claimcheck/claimcheck/internal/capability"
+	"github.com/claimcheck/claimcheck/internal/config"
+	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
 
 var usual = ClassOptions{UsualExpandSecret: true}
@@ -50,8 +52,12 @@ var _ = Spec("expansion/repeated", "Two resizes in a row each leave a clean stat
 		if second := t.Size(*resource.NewQuantity(2*new(g.nextSize()).Value(), resource.BinarySI)); second.Cmp(g.nextSize()) <= 0 {
 			t.Unsupported("needs room for a volume to grow twice; widen sizes in the driver config")
 		}
-		// The first is left to the kubelet's own resync, as a user's is.
-		for _, grow := range []func(SpecContext){g.request, g.resize} {
+		// The first is left to the kubelet's own resync, as a user's is. That can take 90 s, whatever the timeout scale.
+		unprompted := func(ctx SpecContext) {
+			g.request(ctx)
+			Await(ctx, g.claim.Get).WithTimeout(inside.Cluster(ctx).Scale.AtLeast(config.UsualWait)).Should(HaveFinishedResizing())
+		}
+		for _, grow := range []func(SpecContext){unprompted, g.resize} {
 			grow(ctx)
 			g.expectGrown(ctx)
 			Expect(Now(ctx, g.claim.Get).Status.AllocatedResourceStatuses).To(BeEmpty())
