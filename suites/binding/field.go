@@ -108,7 +108,8 @@ var _ = Spec("binding/misbound-new-volume", "A claim created again from its orig
 
 		By("creating the claim again with no volumeName, and looking into it")
 		decoy := u.claim.RecreateFromOriginal(ctx)
-		visitor := t.RunPod(ctx, decoy)
+		// The first pod names the claim too, so the new volume is attached to its node.
+		visitor := t.RunPodOn(ctx, u.pod.Node, decoy)
 		empty := decoy.Volume(ctx)
 		Expect(empty.UID).NotTo(Equal(u.volume.UID), "the claim should have a new volume")
 		Expect(visitor.Files(ctx)).NotTo(ContainElement(DataFile), "the new volume should not have the data")
