@@ -13,11 +13,14 @@ linters:
     depguard:
       rules:
         cli:
-          files: ["${config-path}/{internal/run,internal/provider,internal/install,internal/images,suites,fixtures,internal/ops,internal/target,internal/spec,internal/node,internal/audit,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
+          files: ["${config-path}/{internal/run,internal/soak,internal/provider,internal/install,internal/images,suites,fixtures,internal/ops,internal/target,internal/spec,internal/node,internal/audit,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
           deny: [{pkg: github.com/claimcheck/claimcheck/internal/cli, desc: imports run one way}]
         run:
-          files: ["${config-path}/{internal/provider,internal/install,internal/images,suites,fixtures,internal/ops,internal/target,internal/spec,internal/node,internal/audit,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
+          files: ["${config-path}/{internal/soak,internal/provider,internal/install,internal/images,suites,fixtures,internal/ops,internal/target,internal/spec,internal/node,internal/audit,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
           deny: [{pkg: github.com/claimcheck/claimcheck/internal/run, desc: imports run one way}]
+        soak:
+          files: ["${config-path}/{internal/provider,internal/install,internal/images,suites,fixtures,internal/ops,internal/target,internal/spec,internal/node,internal/audit,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
+          deny: [{pkg: github.com/claimcheck/claimcheck/internal/soak, desc: imports run one way}]
         provider:
           files: ["${config-path}/{internal/install,internal/images,suites,fixtures,internal/ops,internal/target,internal/spec,internal/node,internal/audit,internal/kube,internal/report,internal/agent,internal/config,internal/capability,internal/results,internal/versions,driver,internal/sys}/**", "!$test"]
           deny: [{pkg: github.com/claimcheck/claimcheck/internal/provider, desc: imports run one way}]
@@ -73,12 +76,12 @@ linters:
           files: ["${config-path}/internal/sys/**", "!$test"]
           deny: [{pkg: github.com/claimcheck/claimcheck/driver, desc: imports run one way}]
         specs:
-          files: ["${config-path}/internal/{run,provider,install,images}/**", "!$test"]
+          files: ["${config-path}/internal/{run,soak,provider,install,images}/**", "!$test"]
           deny:
             - {pkg: github.com/claimcheck/claimcheck/suites, desc: only the command knows which specs there are}
             - {pkg: github.com/claimcheck/claimcheck/fixtures, desc: only the command knows which specs there are}
         ginkgo:
-          files: ["${config-path}/internal/{ops,target,node,kube}/**", "!$test"]
+          files: ["${config-path}/internal/{soak,ops,target,node,kube}/**", "!$test"]
           deny: [{pkg: github.com/onsi, desc: "these return errors, and end no spec"}]
     staticcheck:
       # Ginkgo and Gomega are made to be dot-imported, and specs read the same way with the fixtures.

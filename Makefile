@@ -10,13 +10,13 @@ REPORTS ?= jobs/*
 
 # These reach claimcheck as variables, so no shell ever reads a label expression. It refuses an empty one.
 ifneq ($(origin K8S),undefined)
-e2e matrix report: export CLAIMCHECK_KUBERNETES := $(K8S)
+e2e matrix soak report: export CLAIMCHECK_KUBERNETES := $(K8S)
 endif
 ifneq ($(origin LABELS),undefined)
-e2e matrix: export CLAIMCHECK_LABEL_FILTER := $(LABELS)
+e2e matrix upgrade: export CLAIMCHECK_LABEL_FILTER := $(LABELS)
 endif
 
-.PHONY: help build host e2e matrix faults bench docs versions report test test-cluster test-hosts lint dist
+.PHONY: help build host e2e matrix upgrade soak faults soak-faults bench docs versions report test test-cluster test-hosts lint dist
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
 
@@ -36,6 +36,23 @@ matrix: build ## Run the specs on several versions [K8S=1.17-1.29] [LABELS=...]
 	@hack/setup-host.sh
 	bin/claimcheck matrix
 
+upgrade: export CLAIMCHECK_FROM = $(or $(FROM),1.33)
+upgrade: export CLAIMCHECK_TO = $(or $(TO),1.34)
+upgrade: build ## Upgrade a cluster in place, and judge its volumes [FROM=1.33] [TO=1.34]
+	@bin/claimcheck upgrade --dry-run >/dev/null
+	@hack/setup-host.sh
+	bin/claimcheck upgrade
+
+soak: export CLAIMCHECK_DURATION = $(or $(DURATION),5m)
+soak: build ## Play random histories on one version [K8S=1.29] [DURATION=5m]
+	@bin/claimcheck soak --dry-run >/dev/null
+	@hack/setup-host.sh
+	bin/claimcheck soak
+
+soak-faults: build host ## Measure how soon a soak finds the seeded faults; takes hours [FAULTS=a,b]
+	go build -o bin/faults ./hack/faults
+	bin/faults -soak "$$FAULTS"
+
 faults: build host ## See each seeded fault caught, and write docs/faults.md [FAULTS=a,b]
 	go build -o bin/faults ./hack/faults
 	bin/faults "$$FAULTS"
@@ -44,7 +61,9 @@ bench: build host ## Time the baseline, the default and the floor, on an otherwi
 	go build -o bin/bench ./hack/bench
 	@bin/bench
 
-docs: build ## Write docs/behaviours.md, docs/capabilities.md and deploy/rbac.yaml from the code
+docs: build ## Write the manual's reference pages and deploy/rbac.yaml from the code
+	bin/claimcheck list --commands >docs/commands.md
+	bin/claimcheck list --config-keys >docs/config-keys.md
 	bin/claimcheck list --capabilities >docs/capabilities.md
 	bin/claimcheck rbac >deploy/rbac.yaml
 	bin/claimcheck list --output markdown >docs/behaviours.md

@@ -56,3 +56,9 @@ const (
 	// AnnotationStatus is "mounted".
 	AnnotationStatus = names.AnnotationStatus
 )
+
+// The names of the controller's Deployment, and of the node plugin's DaemonSet.
+const (
+	ControllerName = "claimcheck-controller"
+	NodePluginName = "claimcheck-node"
+)

@@ -16,6 +16,8 @@ kubeadmConfigPatches:
     # An attachable volume is mounted, and detached, only after a status update.
     nodeStatusUpdateFrequency: 1s
     nodeStatusReportFrequency: 1m
+    # A static pod whose manifest was moved away, as kubeadm does in an upgrade, is stopped only at this check.
+    fileCheckFrequency: 2s
     volumeStatsAggPeriod: 10s
     kubeAPIQPS: 100
     kubeAPIBurst: 200

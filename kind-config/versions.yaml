@@ -99,7 +99,7 @@ features:
     title: Secrets for NodeExpandVolume
     arrival:
       meaning: The node-expand secret now reaches the driver, but only for volumes that are provisioned from now on. An existing volume has no reference to the secret and cannot be given one, so if its driver needs the secret, as for LUKS, it still cannot grow.
-      action: Do not resize such a volume. Copy its data to a new claim instead. Before a class names a node-expand secret, make sure that the Secret exists, or resizes of new volumes will wait for it.
+      action: Do not resize such a volume until you have retained it and made its object anew with the reference, as docs/upgrade.md shows. Before a class names a node-expand secret, make sure that the Secret exists, or resizes of new volumes will wait for it.
     since: "1.27"
     gate: CSINodeExpandSecret
     gatedSince: "1.25"
@@ -248,6 +248,12 @@ features:
     title: VolumeAttributesClasses
     arrival:
       meaning: Existing volumes are unchanged, and their claims can now be given an attributes class.
+  out-of-service:
+    since: "1.26"
+    measured: Works on 1.29. The step at 1.26 is from the release notes.
+    title: The out-of-service taint for dead nodes
+    arrival:
+      meaning: Existing volumes are unchanged. Tainting a dead node now frees its volumes at once, for pods on other nodes.
   aws-provider:
     until: "1.26"
     title: The in-tree AWS provider
@@ -262,6 +268,9 @@ features:
       meaning: Existing cinder volumes keep their objects and data, and only cinder.csi.openstack.org can attach them.
       action: If you have such volumes, install that driver first, and take --cloud-provider=openstack off every component.
     measured: Unmeasured. The step at 1.26 is from the release notes.
+  # Before that the kubelet dials the socket that has gone, fails, and keeps the driver: kubernetes/kubernetes#87282.
+  plugin-unregistration:
+    since: "1.18"
   csidriver-v1:
     since: "1.18"
   field-validation:
@@ -274,12 +283,19 @@ features:
   # kind gives the kubelet the systemd cgroup driver, and containerd has to match.
   systemd-cgroups:
     since: "1.24"
+  # After a failed heartbeat, the kubelet may keep using an HTTP/2 connection that it has closed: kubernetes/kubernetes#87615.
+  closed-connections:
+    until: "1.18"
+  # `kubeadm upgrade node` has a preflight phase.
+  node-upgrade-checks:
+    since: "1.19"
   # kubeadm passes flags that etcd 3.4 may not know.
   recent-etcd:
     since: "1.30"
 
 # A fault is in every release from `since` and before the last of `fixedIn`, apart from the
-# listed patches and their successors. With `runtime`, the releases are that runtime's.
+# listed patches and their successors. Without `fixedIn` it is still open. With `runtime`, the releases are that runtime's,
+# and with `ofKubelet` they are the worker's kubelet's.
 # The `title` names what works without the fault, and `arrival` is about the fix.
 knownIssues:
   static-csi-delete:
@@ -335,6 +351,29 @@ knownIssues:
     reference: https://github.com/kubernetes/kubernetes/pull/85675
     fixedIn: [1.17.6]
     measured: Present on 1.17.5, and absent from 1.18.8. The fix in 1.17.6 is from the source.
+  limit-without-driver:
+    title: A node's volume limit holds while its driver is away
+    arrival:
+      meaning: Existing volumes are unchanged. No pod is placed on a full node while its node plugin restarts.
+    reference: https://github.com/kubernetes/kubernetes/issues/126921
+    measured: Present on 1.25, 1.29 and 1.34. The kubelet of 1.17 keeps a driver that has gone, and so its limit.
+  skewed-resize-status:
+    title: A second resize under a kubelet that is one version behind
+    arrival:
+      meaning: Existing volumes are unchanged. A claim that already has a stale NodeResizePending in status.allocatedResourceStatuses cannot grow until that is removed.
+    reference: https://github.com/kubernetes/kubernetes/issues/131402
+    ofKubelet: true
+    since: 1.31.0
+    fixedIn: [1.31.9]
+    measured: Present with the kubelet of 1.31.4 under 1.32.3. The fix in 1.31.9 is unmeasured, and from users' reports.
+  moved-staging-path:
+    title: Mounted volumes are released after a kubelet is upgraded without a drain
+    arrival:
+      meaning: Existing volumes are unchanged. Only the upgrade to 1.24 moves their staging path.
+    reference: https://github.com/kubernetes/kubernetes/issues/121134
+    since: 1.24.0
+    fixedIn: [1.25.0]
+    measured: Present in the upgrade from 1.23.6 to 1.24.3, and in no other that was run.
   terminating-claim-unmount:
     title: A Terminating claim's volume stays mounted through a kubelet restart
     arrival:

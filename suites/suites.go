@@ -25,6 +25,7 @@ import (
 	_ "github.com/claimcheck/claimcheck/suites/migration"
 	_ "github.com/claimcheck/claimcheck/suites/modify"
 	_ "github.com/claimcheck/claimcheck/suites/multivolume"
+	_ "github.com/claimcheck/claimcheck/suites/node"
 	_ "github.com/claimcheck/claimcheck/suites/plugins"
 	_ "github.com/claimcheck/claimcheck/suites/reclaim"
 	_ "github.com/claimcheck/claimcheck/suites/restart"
@@ -33,6 +34,7 @@ import (
 	_ "github.com/claimcheck/claimcheck/suites/stress"
 	_ "github.com/claimcheck/claimcheck/suites/subpath"
 	_ "github.com/claimcheck/claimcheck/suites/topology"
+	_ "github.com/claimcheck/claimcheck/suites/upgrade"
 	_ "github.com/claimcheck/claimcheck/suites/volume"
 	_ "github.com/claimcheck/claimcheck/suites/volumemode"
 )

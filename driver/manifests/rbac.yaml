@@ -72,7 +72,7 @@ rules:
     verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [storage.k8s.io]
     resources: [volumeattachments]
-    verbs: [get, list, watch, update]
+    verbs: [get, list, watch, update{{if eq .Fault "reattaches-on-upgrade"}}, delete{{end}}]
   - apiGroups: [storage.k8s.io]
     resources: [volumeattachments/status]
     verbs: [update]

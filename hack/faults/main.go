@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/signal"
@@ -16,18 +17,20 @@ import (
 )
 
 func main() {
-	if err := try(strings.Fields(strings.ReplaceAll(strings.Join(os.Args[1:], ","), ",", " "))); err != nil {
+	soak := flag.Bool("soak", false, "measure how soon `claimcheck soak` finds the faults")
+	flag.Parse()
+	if err := try(strings.Fields(strings.ReplaceAll(strings.Join(flag.Args(), ","), ",", " ")), *soak); err != nil {
 		fmt.Fprintln(os.Stderr, "faults:", progress.Printable(err.Error()))
 		os.Exit(1)
 	}
 }
 
-func try(names []string) error {
+func try(names []string, soak bool) error {
 	all := faults.Trials()
 	var chosen []faults.Trial
 	for _, name := range names {
 		named := slices.DeleteFunc(slices.Clone(all), func(trial faults.Trial) bool { return trial.Fault != name })
-		if len(named) == 0 {
+		if len(named) == 0 && (!soak || !slices.Contains(faults.ForSoaking(), name)) {
 			return fmt.Errorf("unknown fault %q; docs/faults.md lists them", name)
 		}
 		chosen = append(chosen, named...)
@@ -35,6 +38,12 @@ func try(names []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	bench := faults.Bench{Command: trial.Command{Binary: "bin/claimcheck", Dir: "report/faults", Log: progress.New(os.Stderr)}}
+	if soak {
+		if len(names) == 0 {
+			names = faults.ForSoaking()
+		}
+		return bench.Soak(ctx, names, os.Stdout)
+	}
 	if len(chosen) > 0 {
 		_, err := bench.Try(ctx, chosen)
 		return err

@@ -8,8 +8,8 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/run"
+	"github.com/claimcheck/claimcheck/internal/soak"
 	"github.com/claimcheck/claimcheck/internal/spec/catalog"
-	"github.com/claimcheck/claimcheck/internal/spec/plan"
 	"github.com/claimcheck/claimcheck/internal/sys/redact"
 )
 
@@ -23,12 +23,18 @@ func printPlan(out io.Writer, job run.Job, notice string) error {
 	if skip := job.Filter.Skip; len(skip) > 0 {
 		say("Skipped: " + results.Printable(strings.Join(skip, ", ")))
 	}
+	if len(job.Path) > 1 {
+		say("The cluster would start on Kubernetes " + job.Path[0].Version.Minor + ", and be upgraded one minor version at a time.")
+	}
 	for _, node := range job.Nodes {
 		preview := job.Clusters.Preview(node)
 		for _, line := range preview.Lines {
 			say(results.Printable(redact.Text(line)))
 		}
-		for _, planned := range plan.Results(job.Selected, job.Selected, nil, node.Version) {
+		if job.Command == run.Soak && preview.Target != nil {
+			say("The soak would hold " + soak.Bound(preview.Target, job.Procs) + ".")
+		}
+		for _, planned := range job.Planned(job.Selected, node) {
 			outcome, reason := string(planned.Outcome), planned.Reason
 			if planned.Outcome == results.NotRun {
 				outcome, reason = "would run", ""

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/claimcheck/claimcheck/driver"
+	"github.com/claimcheck/claimcheck/internal/agent/devices"
 	"github.com/claimcheck/claimcheck/internal/agent/nfs"
 	"github.com/claimcheck/claimcheck/internal/agent/standin"
 	"github.com/claimcheck/claimcheck/internal/agent/tapd"
@@ -17,8 +18,8 @@ import (
 // newHiddenCommands are the ways in which claimcheck runs itself: as a child, in a VM, on a node and in a pod. They are no interface.
 func newHiddenCommands() []*cobra.Command {
 	agent := &cobra.Command{Use: "agent", Hidden: true, RunE: needSubcommand}
-	agent.AddCommand(driver.Command(), nfs.Command(), standin.Command(), tapd.Command(),
-		&cobra.Command{Use: cluster.LoopNodesCommand, Args: flagsOnly, RunE: func(*cobra.Command, []string) error { return cluster.MakeLoopNodes() }})
+	agent.AddCommand(driver.Command(), nfs.Command(), standin.Command(), tapd.Command())
+	agent.AddCommand(devices.Commands()...)
 	return []*cobra.Command{
 		agent, standin.RecorderCommand(),
 		{Use: worker.Command + " SPEC", Hidden: true, Args: cobra.ExactArgs(1),

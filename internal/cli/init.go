@@ -79,7 +79,7 @@ func (o *initOptions) run(cmd *cobra.Command) error {
 
 // try runs the selected specs, and keeps their report only if one has failed or had no result.
 func (o *initOptions) try(ctx context.Context, log progress.Log, out io.Writer) (tried results.Run, err error) {
-	job, err := run.NewJob(o.settings, log)
+	job, err := run.NewJob(run.Run, o.settings, log)
 	if err != nil {
 		return tried, err
 	}

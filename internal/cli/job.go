@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 
 	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
 
 	"github.com/claimcheck/claimcheck/driver"
 	"github.com/claimcheck/claimcheck/internal/config"
@@ -25,8 +27,10 @@ func addJobFlags(cmd *cobra.Command, settings *config.Settings) {
 }
 
 // runJob lets provide choose the versions and their clusters, carries the job out, and prints the verdict.
-func runJob(cmd *cobra.Command, settings config.Settings, provide func(context.Context, *run.Job) error) error {
+func runJob(cmd *cobra.Command, command run.Command, settings config.Settings, provide func(context.Context, *run.Job) error) error {
 	log := progress.New(cmd.ErrOrStderr())
+	// client-go logs what it returns as an error too, as when an upgrade restarts the API server.
+	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
 	err := settings.Complete()
 	for _, warning := range settings.Config.Warnings {
 		log.Say(fmt.Sprintf("warning: %s: %s", settings.DriverConfig, warning))
@@ -34,7 +38,7 @@ func runJob(cmd *cobra.Command, settings config.Settings, provide func(context.C
 	if err != nil {
 		return err
 	}
-	job, err := run.NewJob(settings, log)
+	job, err := run.NewJob(command, settings, log)
 	if err != nil {
 		return err
 	}
@@ -62,12 +66,13 @@ func runJob(cmd *cobra.Command, settings config.Settings, provide func(context.C
 		return err
 	}
 	printFailures(cmd.OutOrStdout(), file, job.ReportDir)
+	printStalls(cmd.OutOrStdout(), file)
 	printFailureRates(cmd.OutOrStdout(), file)
 	return conclude(cmd, file, job.ReportDir)
 }
 
-// useKind gives the job new clusters. A dry run does not touch the engine, and so has no builder.
-func useKind(ctx context.Context, cmd *cobra.Command, job *run.Job) (*images.Builder, error) {
+// useKind gives the job new clusters. A dry run does not touch the engine, and so has no builder of images.
+func useKind(ctx context.Context, cmd *cobra.Command, job *run.Job) (*kind.Provider, error) {
 	switch installs := job.Installs(); {
 	case installs && !job.NamesClass():
 		return nil, errors.New("--install needs the class to test: give --storage-class, or name one in a --driver-config")
@@ -80,7 +85,7 @@ func useKind(ctx context.Context, cmd *cobra.Command, job *run.Job) (*images.Bui
 	}
 	clusters, err := kind.New(job.Settings)
 	if job.Clusters = clusters; err != nil || job.DryRun {
-		return nil, err
+		return clusters, err
 	}
 	if err := clusters.Connect(ctx, job.Log); err != nil {
 		return nil, err
@@ -89,7 +94,7 @@ func useKind(ctx context.Context, cmd *cobra.Command, job *run.Job) (*images.Bui
 	if !job.VM.IsVM() && !cmd.Flags().Changed("procs") {
 		job.Procs = clusters.FitProcsToEngine()
 	}
-	return clusters.Images, nil
+	return clusters, nil
 }
 
 // useCluster gives the job a cluster that exists. A rerun names it as it was found.

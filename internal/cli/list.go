@@ -11,6 +11,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/config"
+	"github.com/claimcheck/claimcheck/internal/config/driverconfig"
 	"github.com/claimcheck/claimcheck/internal/spec/catalog"
 	"github.com/claimcheck/claimcheck/internal/spec/plan"
 	"github.com/claimcheck/claimcheck/internal/versions"
@@ -23,10 +24,10 @@ type listedSpec struct {
 }
 
 type listOptions struct {
-	settings           config.Settings
-	kubernetes, output string
-	versions           string
-	capabilities       bool
+	settings                           config.Settings
+	kubernetes, output                 string
+	versions                           string
+	capabilities, commands, configKeys bool
 }
 
 func newListCommand() *cobra.Command {
@@ -37,8 +38,8 @@ func newListCommand() *cobra.Command {
 			if o.output != "text" && o.output != "json" && (o.output != "markdown" || o.versions != "") {
 				return fmt.Errorf("unknown output format %q; choose text, json or, without --versions, markdown", o.output)
 			}
-			if o.capabilities {
-				_, err := io.WriteString(cmd.OutOrStdout(), capability.Page())
+			if page := o.page(); page != "" {
+				_, err := io.WriteString(cmd.OutOrStdout(), page)
 				return err
 			}
 			if o.versions != "" {
@@ -51,8 +52,24 @@ func newListCommand() *cobra.Command {
 	cmd.Flags().StringVar(&o.kubernetes, "kubernetes", "", "mark the specs that do not apply to this version")
 	cmd.Flags().StringVar(&o.versions, "versions", "", "list the minor versions in this `range`, such as all, instead of the specs")
 	cmd.Flags().BoolVar(&o.capabilities, "capabilities", false, "list in Markdown what specs can need of a driver, instead of the specs")
+	cmd.Flags().BoolVar(&o.commands, "commands", false, "list in Markdown the commands and their flags, instead of the specs")
+	cmd.Flags().BoolVar(&o.configKeys, "config-keys", false, "list in Markdown the keys of a driver config, instead of the specs")
 	cmd.Flags().StringVarP(&o.output, "output", "o", "text", "text, json or markdown")
 	return cmd
+}
+
+// page is empty unless one of the manual's was asked for.
+func (o listOptions) page() string {
+	switch {
+	case o.capabilities:
+		return capability.Page()
+	case o.commands:
+		// A new tree, since this one's flags have been parsed.
+		return commandsPage(newRootCommand())
+	case o.configKeys:
+		return driverconfig.Page()
+	}
+	return ""
 }
 
 func (o listOptions) listSpecs(out io.Writer) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/images"
+	"github.com/claimcheck/claimcheck/internal/provider/kind"
 	"github.com/claimcheck/claimcheck/internal/run"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
@@ -30,7 +31,7 @@ Exit status: 0 if everything selected conforms, 1 if a spec failed, 2 if there i
 		Example: "  claimcheck matrix --kubernetes 1.25,1.29\n  claimcheck matrix --kubernetes all --jobs 2 --resume",
 		Args:    flagsOnly,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return runJob(cmd, settings, func(ctx context.Context, job *run.Job) error { return o.provide(ctx, cmd, job) })
+			return runJob(cmd, run.Run, settings, func(ctx context.Context, job *run.Job) error { return o.provide(ctx, cmd, job) })
 		},
 	}
 	addJobFlags(cmd, &settings)
@@ -49,23 +50,29 @@ func (o *matrixOptions) provide(ctx context.Context, cmd *cobra.Command, job *ru
 	if len(o.nodeImages) > 0 && !cmd.Flags().Changed("kubernetes") {
 		selected = nil
 	}
-	if job.DryRun && len(o.nodeImages) > 0 {
-		return errDryNodeImage
+	_, job.Nodes, err = useVersions(ctx, cmd, job, selected, o.nodeImages)
+	return err
+}
+
+// useVersions is useKind for several versions, to which the user's own node images are added.
+func useVersions(ctx context.Context, cmd *cobra.Command, job *run.Job, selected []versions.Version, nodeImages []string) (*kind.Provider, []images.Node, error) {
+	if job.DryRun && len(nodeImages) > 0 {
+		return nil, nil, errDryNodeImage
 	}
-	builder, err := useKind(ctx, cmd, job)
+	clusters, err := useKind(ctx, cmd, job)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	var custom []images.Node
-	for _, image := range o.nodeImages {
-		node, err := builder.CustomNode(ctx, image)
+	for _, image := range nodeImages {
+		node, err := clusters.Images.CustomNode(ctx, image)
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
 		custom = append(custom, node)
 	}
-	job.Nodes, err = matrixNodes(selected, custom)
-	return err
+	nodes, err := matrixNodes(selected, custom)
+	return clusters, nodes, err
 }
 
 // matrixNodes has one node for each version, oldest first. An image of the user's own wins.

@@ -62,7 +62,7 @@ Exit status: 0 if everything selected conforms, 1 if a spec failed, 2 if there i
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(newRunCommand(), newMatrixCommand(), newReportCommand(), newDiffCommand(), newAuditCommand(), newListCommand(),
+	root.AddCommand(newRunCommand(), newMatrixCommand(), newUpgradeCommand(), newSoakCommand(), newReportCommand(), newDiffCommand(), newAuditCommand(), newListCommand(),
 		newInitCommand(), newRBACCommand(), newImagesCommand(), newCleanCommand(), newClusterCommand(), newDoctorCommand(), newVersionCommand())
 	addCompletions(root)
 	guardFlags(root)

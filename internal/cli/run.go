@@ -12,7 +12,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/target"
 )
 
-var errDryNodeImage = errors.New("--dry-run would have to start --node-image to learn its version; give --kubernetes in its place")
+var errDryNodeImage = errors.New("--dry-run would have to start --node-image to learn its version; leave it out")
 
 func newRunCommand() *cobra.Command {
 	var node oneNodeFlags
@@ -29,19 +29,26 @@ Exit status: 0 if everything selected conforms, 1 if a spec failed, 2 if there i
   claimcheck run --install deploy/ --load-image my-driver:dev --driver-config driver.yaml`,
 		Args: flagsOnly,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return runJob(cmd, settings, func(ctx context.Context, job *run.Job) error {
-				if cmd.Flags().Changed("kubeconfig") {
-					return useExisting(ctx, cmd, job)
-				}
-				return useNew(ctx, cmd, job, node)
-			})
+			return runJob(cmd, run.Run, settings, func(ctx context.Context, job *run.Job) error { return useOne(ctx, cmd, job, node) })
 		},
 	}
 	addJobFlags(cmd, &settings)
-	node.add(cmd)
-	addFlag(cmd, &settings, "kubeconfig", "run in the cluster of this `file`, instead of a new one")
-	settings.AddFlags(cmd.Flags(), "context", "image-pull-secret")
+	addOneClusterFlags(cmd, &settings, &node)
 	return cmd
+}
+
+func addOneClusterFlags(cmd *cobra.Command, settings *config.Settings, node *oneNodeFlags) {
+	node.add(cmd)
+	addFlag(cmd, settings, "kubeconfig", "run in the cluster of this `file`, instead of a new one")
+	settings.AddFlags(cmd.Flags(), "context", "image-pull-secret")
+}
+
+// useOne gives the job the user's cluster, or else a new one.
+func useOne(ctx context.Context, cmd *cobra.Command, job *run.Job, node oneNodeFlags) error {
+	if cmd.Flags().Changed("kubeconfig") {
+		return useExisting(ctx, cmd, job)
+	}
+	return useNew(ctx, cmd, job, node)
 }
 
 func useNew(ctx context.Context, cmd *cobra.Command, job *run.Job, flags oneNodeFlags) error {
@@ -55,11 +62,11 @@ func useNew(ctx context.Context, cmd *cobra.Command, job *run.Job, flags oneNode
 	if job.DryRun && flags.nodeImage != "" {
 		return errDryNodeImage
 	}
-	builder, err := useKind(ctx, cmd, job)
+	clusters, err := useKind(ctx, cmd, job)
 	if err != nil {
 		return err
 	}
-	node, err = flags.resolve(ctx, cmd, builder, node)
+	node, err = flags.resolve(ctx, cmd, clusters.Images, node)
 	job.Nodes = []images.Node{node}
 	return err
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // choosing are the flags without which something else would be tested, or less be asked of it.
-var choosing = []string{"kubeconfig", "context", "storage-class", "driver-config", "install", "node-image", "fault", "filesystem",
+var choosing = []string{"kubeconfig", "context", "storage-class", "driver-config", "install", "install-next", "replay", "node-image", "fault", "filesystem",
 	"kubernetes", "from", "to", "name", "spec", "label-filter", "require"}
 
 // VariableOf names the variable that stands for a flag.

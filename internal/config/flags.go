@@ -43,6 +43,7 @@ func (s *Settings) flags() *pflag.FlagSet {
 
 	f.Var(oneOf(&s.Images, AutoImages, FromRegistry, FromPackages), "images", "where images come from: auto, registry or packages")
 	repeated(&s.Install, "install", "install your own driver from this `path`: manifests, a kustomize folder, a Helm chart, or a script that is given KUBECONFIG")
+	repeated(&s.InstallNext, "install-next", "replace the driver by its next release from this `path`, in any form that --install takes")
 	repeated(&s.Values, "values", "a `file` of values for the chart")
 	repeated(&s.Set, "set", "a value for the chart, as `KEY=VALUE`")
 	list(&s.LoadImages, "load-image", "load this `image` from the local engine into the nodes, beside those that the manifests name")

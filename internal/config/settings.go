@@ -48,6 +48,8 @@ type ForCluster struct {
 	Images ImageSource
 	// Install, Values and Set describe the user's driver, which takes the place of the reference driver.
 	Install, Values, Set, LoadImages []string
+	// InstallNext is that driver's next release, for an upgrade.
+	InstallNext []string
 	// Fault and Filesystem vary the reference driver.
 	Fault, Filesystem string
 	// Keep leaves the clusters running, and OpenNetwork leaves out their seal.
@@ -123,6 +125,8 @@ func (s *Settings) readDriverConfig() (err error) {
 
 func (c ForCluster) checkReference() error {
 	switch {
+	case !c.Installs() && len(c.InstallNext) > 0:
+		return errors.New("--install-next is the next release of the driver that --install gives; add that")
 	case c.Installs() && c.Fault != "":
 		return errors.New("--fault is for the reference driver, and --install takes its place; drop one of the two")
 	case c.Installs() && c.Filesystem != "":
@@ -151,7 +155,7 @@ func (s *Settings) makePathsAbsolute() (err error) {
 	if s.DriverConfig != "" {
 		s.DriverConfig, err = filepath.Abs(s.DriverConfig)
 	}
-	for _, paths := range [][]string{s.Install, s.Values} {
+	for _, paths := range [][]string{s.Install, s.InstallNext, s.Values} {
 		for i := 0; i < len(paths) && err == nil; i++ {
 			paths[i], err = filepath.Abs(paths[i])
 		}

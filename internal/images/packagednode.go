@@ -28,6 +28,7 @@ const (
 	// nodeArchives is where recipes/node-kubernetes.sh finds the images to unpack.
 	nodeArchives = "/var/images"
 	pauseImage   = repository + "pause:1"
+	pauseProgram = "pause"
 )
 
 // nodeBase is Debian with containerd and kind's boot files, shared by all versions.
@@ -126,32 +127,44 @@ func (b *Builder) addKubernetes(ctx context.Context, w *tar.Writer, v versions.V
 			return err
 		}
 	}
-	tools, err := b.tools(ctx, config.FromPackages)
+	wanted, err := b.kubeadmImages(ctx, "v"+v.Packaged, programs)
 	if err != nil {
 		return err
 	}
-	wanted, err := proc.Output(proc.Command(ctx, filepath.Join(programs, "kubeadm"), "config", "images", "list", "--kubernetes-version", "v"+v.Packaged))
-	if err != nil {
-		return err
-	}
-	for imageName := range strings.FieldsSeq(wanted) {
-		tag, err := name.NewTag(imageName)
-		if err != nil {
-			return fmt.Errorf("kubeadm asks for the image %q: %w", imageName, err)
-		}
-		program := path.Base(tag.RepositoryStr())
-		image := podImage{name: imageName, rootfs: filepath.Join(tools, systemRootfs),
-			program: filepath.Join(programs, program), programName: program, entrypoint: []string{path.Join(programDir, program)}}
-		if program == "pause" {
-			image = podImage{name: pauseImage, rootfs: filepath.Join(tools, workloadRootfs), entrypoint: []string{"/bin/sleep", "2147483647"}}
+	for _, image := range wanted {
+		if image.programName == pauseProgram {
+			image.name = pauseImage
 		}
 		archive := filepath.Join(scratch, archiveName)
 		if err := image.save(archive, b.Engine.Arch()); err != nil {
 			return err
 		}
-		if err := tarfile.AddFile(w, path.Join(nodeArchives, program+".tar"), archive, 0o644); err != nil {
+		if err := tarfile.AddFile(w, path.Join(nodeArchives, image.programName+".tar"), archive, 0o644); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// kubeadmImages describes an image for each name that the kubeadm among the programs will ask for.
+func (b *Builder) kubeadmImages(ctx context.Context, release, programs string) (all []podImage, err error) {
+	tools, err := b.tools(ctx, config.FromPackages)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := proc.Output(proc.Command(ctx, filepath.Join(programs, "kubeadm"), "config", "images", "list", "--kubernetes-version", release))
+	for imageName := range strings.FieldsSeq(wanted) {
+		tag, err := name.NewTag(imageName)
+		if err != nil {
+			return nil, fmt.Errorf("kubeadm asks for the image %q: %w", imageName, err)
+		}
+		program := path.Base(tag.RepositoryStr())
+		image := podImage{name: imageName, rootfs: filepath.Join(tools, systemRootfs),
+			program: filepath.Join(programs, program), programName: program, entrypoint: []string{path.Join(programDir, program)}}
+		if program == pauseProgram {
+			image = podImage{name: imageName, rootfs: filepath.Join(tools, workloadRootfs), programName: program, entrypoint: []string{"/bin/sleep", "2147483647"}}
+		}
+		all = append(all, image)
+	}
+	return all, err
 }

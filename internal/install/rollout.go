@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/kube/space"
 	"github.com/claimcheck/claimcheck/internal/sys/poll"
 )
 
@@ -84,7 +85,7 @@ func (r rollout) await(ctx context.Context) error {
 		}
 		for _, pod := range pods.Items {
 			_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
-			if !static && pod.Status.Phase != corev1.PodSucceeded && !slices.ContainsFunc(r.earlier, func(w Object) bool { return runs(w, &pod) }) {
+			if !static && space.Owner(&pod) == "" && pod.Status.Phase != corev1.PodSucceeded && !slices.ContainsFunc(r.earlier, func(w Object) bool { return runs(w, &pod) }) {
 				err = errors.Join(err, r.checkPod(ctx, &pod, warnings.Items), checkRegistered(&pod, nodes.Items))
 			}
 		}

@@ -2,6 +2,7 @@ package install
 
 import (
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -34,6 +35,36 @@ func (s Site) Install(ctx context.Context, steps Steps) error {
 	if err != nil {
 		return err
 	}
+	if err := s.Apply(ctx, steps); err != nil {
+		return err
+	}
+	return rollout.await(ctx)
+}
+
+// Replace has change bring a driver's next release, and returns once all workloads that it has made or changed are ready.
+func (s Site) Replace(ctx context.Context, change func(context.Context) error) error {
+	rollout, err := s.beginRollout(ctx)
+	if err != nil {
+		return err
+	}
+	if err := change(ctx); err != nil {
+		return err
+	}
+	now, err := listWorkloads(ctx, s.Client)
+	if err != nil {
+		return err
+	}
+	rollout.earlier = slices.DeleteFunc(rollout.earlier, func(was Object) bool {
+		return !slices.ContainsFunc(now, func(is Object) bool { return is.GetUID() == was.GetUID() && is.GetGeneration() == was.GetGeneration() })
+	})
+	if len(rollout.earlier) == len(now) {
+		return errors.New("--install-next has changed no Deployment, DaemonSet or StatefulSet, so the driver is as it was")
+	}
+	return rollout.await(ctx)
+}
+
+// Apply is Install without the wait.
+func (s Site) Apply(ctx context.Context, steps Steps) error {
 	roles, err := steps.MissingRoles()
 	if err != nil {
 		return err
@@ -58,10 +89,7 @@ func (s Site) Install(ctx context.Context, steps Steps) error {
 	if err != nil {
 		return err
 	}
-	if err := s.apply(ctx, append(snapshots, pending...)); err != nil {
-		return err
-	}
-	return rollout.await(ctx)
+	return s.apply(ctx, append(snapshots, pending...))
 }
 
 // missingForSnapshots is what a distribution usually provides, as far as the driver does not.

@@ -14,6 +14,7 @@ import (
 
 	groupv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/clientset/versioned/typed/volumegroupsnapshot/v1"
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/clientset/versioned/typed/volumesnapshot/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/kubernetes"
@@ -111,4 +112,20 @@ func (c *Client) Release(ctx context.Context) (string, error) {
 		err = json.Unmarshal(raw, &info)
 	}
 	return info.GitVersion, err
+}
+
+// CheckKubelet says why a kubelet of a kind cluster that has just started cannot yet run a command in its pods.
+func (c *Client) CheckKubelet(ctx context.Context, node string) error {
+	var pods corev1.PodList
+	if err := c.CoreV1().RESTClient().Get().Resource("nodes").Name(node).SubResource("proxy").Suffix("pods").Do(ctx).Into(&pods); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Labels["k8s-app"] == "kube-proxy" }) {
+		return errors.New("it does not know its pods yet")
+	}
+	// A kubelet of another version may replace it.
+	if slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Labels["component"] == "kube-apiserver" && !PodReady(&pod) }) {
+		return errors.New("it has not seen the API server ready yet")
+	}
+	return nil
 }

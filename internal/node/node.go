@@ -24,13 +24,15 @@ type Node struct {
 	Role Role
 	// Version is the kubelet's minor version. It is zero for one that is too old for the version table.
 	Version versions.Version
+	// Release is its exact version.
+	Release string
 	// Usable says that it takes the specs' pods.
 	Usable bool
 }
 
 // Of reads the role from the labels with which kubeadm, old or new, marks a control plane.
 func Of(object corev1.Node, usable bool) Node {
-	n := Node{Name: object.Name, Role: Worker, Usable: usable}
+	n := Node{Name: object.Name, Role: Worker, Usable: usable, Release: object.Status.NodeInfo.KubeletVersion}
 	for _, label := range []string{"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"} {
 		if _, has := object.Labels[label]; has {
 			n.Role = ControlPlane

@@ -173,6 +173,18 @@ func (c *Claim) Resize(ctx context.Context, size resource.Quantity) error {
 	return err
 }
 
+// AwaitResized returns at once unless a resize is under way. It then prompts the pod's kubelet, and waits for the end.
+func (c *Claim) AwaitResized(ctx context.Context, user *Pod) error {
+	if claim, err := c.Get(ctx); err != nil || kube.FinishedResizing(claim) {
+		return while(err, "reading claim "+c.Name)
+	}
+	if err := user.PromptKubelet(ctx); err != nil {
+		return err
+	}
+	_, err := awaitStartup(ctx, c.w, c.Get, goal[*corev1.PersistentVolumeClaim]{wanted: "claim " + c.Name + " to finish its resize", promise: promiseGrow, holds: kube.FinishedResizing})
+	return err
+}
+
 // AskFor only patches the claim's size.
 func (c *Claim) AskFor(ctx context.Context, size resource.Quantity) error {
 	return c.patch(ctx, "", fmt.Sprintf(`"resources":{"requests":{"storage":%q}}`, size.String()))

@@ -3,9 +3,12 @@ package ops
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/claimcheck/claimcheck/internal/node"
 )
@@ -55,4 +58,19 @@ func (p *Pod) Files(ctx context.Context) (files []string, err error) {
 	}
 	slices.Sort(files)
 	return files, err
+}
+
+// ByteCount prints in the units in which users ask for a volume.
+type ByteCount int64
+
+func (b ByteCount) String() string {
+	if b < 1<<30 {
+		return fmt.Sprintf("%dMi", b>>20)
+	}
+	return fmt.Sprintf("%.2fGi", float64(b)/(1<<30))
+}
+
+// LeastFilesystem allows for a filesystem's own metadata, which in a small one is mostly its journal.
+func LeastFilesystem(volume resource.Quantity) int64 {
+	return max(volume.Value()/2, min(volume.Value()/100*85, volume.Value()-128<<20))
 }

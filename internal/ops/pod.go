@@ -35,6 +35,9 @@ type Pod struct {
 	manifest *corev1.Pod
 }
 
+// KubeletMountWait is how long a kubelet waits for a pod's volumes. An older one does nothing else for the pod meanwhile.
+const KubeletMountWait = 123 * time.Second
+
 // Pods is the API of the namespace's pods.
 func (w *Workspace) Pods() typedcorev1.PodInterface { return w.Client.CoreV1().Pods(w.Space.Name) }
 
@@ -131,12 +134,25 @@ func (p *Pod) At(path string) *Pod {
 func (p *Pod) RestartContainer(ctx context.Context) error {
 	// The command may die with the container, so only the pod's status tells.
 	_, killErr := p.w.Client.Exec(ctx, p.w.Space.Name, p.Name, "kill", "1")
-	_, err := awaitStartup(ctx, p.w, p.Get, goal[*corev1.Pod]{wanted: "a new container in pod " + p.Name, promise: promiseRestart,
+	if err := p.awaitNewContainer(ctx, promiseRestart, 0); err != nil {
+		return errors.Join(err, killErr)
+	}
+	return nil
+}
+
+// AwaitRestarted waits for a new container from a kubelet that has just started.
+// That of v1.25 may overlook a volume that it has mounted again, until its own wait for it has run out.
+func (p *Pod) AwaitRestarted(ctx context.Context) error {
+	return p.awaitNewContainer(ctx, "", KubeletMountWait)
+}
+
+func (p *Pod) awaitNewContainer(ctx context.Context, promise string, extra time.Duration) error {
+	_, err := awaitStartup(ctx, p.w, p.Get, goal[*corev1.Pod]{wanted: "a new container in pod " + p.Name, promise: promise, extra: extra,
 		holds: func(pod *corev1.Pod) bool {
 			return kube.PodReady(pod) && pod.Status.ContainerStatuses[0].ContainerID != p.ContainerID
 		}})
 	if err != nil {
-		return errors.Join(err, killErr)
+		return err
 	}
 	return p.AwaitRunning(ctx)
 }

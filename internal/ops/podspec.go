@@ -90,7 +90,7 @@ func (w *Workspace) podManifest(ctx context.Context, options PodOptions) (_ *cor
 		container.VolumeDevices = append(container.VolumeDevices, corev1.VolumeDevice{Name: name, DevicePath: MorePath(i)})
 	}
 	if options.Node != "" {
-		spec.Affinity = onOneOf(options.Node)
+		spec.Affinity = OnOneOf(options.Node)
 	}
 	if options.Root {
 		asRoot("only root can write to the volume")
@@ -137,8 +137,8 @@ func (w *Workspace) workloadSpec(dir string) corev1.PodSpec {
 	}
 }
 
-// onOneOf is nil if any node will do.
-func onOneOf(nodes ...string) *corev1.Affinity {
+// OnOneOf keeps a pod to those nodes. It is nil if any node will do.
+func OnOneOf(nodes ...string) *corev1.Affinity {
 	if len(nodes) == 0 {
 		return nil
 	}
@@ -154,9 +154,9 @@ func onOneOf(nodes ...string) *corev1.Affinity {
 // nearDriver keeps a pod to the nodes where the driver's volumes can be used.
 func (w *Workspace) nearDriver() *corev1.Affinity {
 	if w.Cluster.OneNode {
-		return onOneOf(w.Cluster.VolumeNodes[0])
+		return OnOneOf(w.Cluster.VolumeNodes[0])
 	}
-	return onOneOf(w.Cluster.VolumeNodes...)
+	return OnOneOf(w.Cluster.VolumeNodes...)
 }
 
 // Ephemeral is the source of a claim that is made for a pod, and goes with it.

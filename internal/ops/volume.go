@@ -144,8 +144,8 @@ func (v *Volume) StartDeleting(ctx context.Context) error {
 // AwaitGone waits until the volume object no longer exists.
 func (v *Volume) AwaitGone(ctx context.Context) error { return awaitGone(ctx, v.w, v.UID, v.Get) }
 
-// Recreate deletes the volume object, and creates it anew with no claim.
-func (v *Volume) Recreate(ctx context.Context) (*Volume, error) {
+// Recreate deletes the volume object, and creates it anew with no claim, as the changes leave it.
+func (v *Volume) Recreate(ctx context.Context, changes ...func(*corev1.PersistentVolume)) (*Volume, error) {
 	present, err := v.Get(ctx)
 	if err != nil {
 		return nil, while(err, "reading volume "+v.Name)
@@ -163,6 +163,9 @@ func (v *Volume) Recreate(ctx context.Context) (*Volume, error) {
 	manifest := &corev1.PersistentVolume{ObjectMeta: v.w.Space.Meta(v.Name), Spec: present.Spec}
 	if space.Provisioned(present) {
 		space.Inherit(&manifest.ObjectMeta, present)
+	}
+	for _, change := range changes {
+		change(manifest)
 	}
 	return v.w.CreateVolume(ctx, manifest)
 }

@@ -26,11 +26,13 @@ type goal[T any] struct {
 	// hopeless, if set, ends the wait early.
 	hopeless func(T) bool
 	describe func(T) string
+	// extra is added to the usual limit.
+	extra time.Duration
 }
 
 // await looks until the goal holds. A look that fails is repeated, unless it has found the operation Stopped or Declined.
 func await[T any](ctx context.Context, w *Workspace, look func(context.Context) (T, error), g goal[T]) (last T, err error) {
-	limit := w.Cluster.Scale.Of(config.UsualWait)
+	limit := w.Cluster.Scale.Of(config.UsualWait) + g.extra
 	// The looks get ctx itself, so that the limit cannot spoil the last one.
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
@@ -117,7 +119,7 @@ func awaitStartup[T metav1.Object](ctx context.Context, w *Workspace, get func(c
 			}
 		}
 		return seen, err
-	}, goal[startup[T]]{wanted: g.wanted, promise: g.promise, describe: startup[T].String,
+	}, goal[startup[T]]{wanted: g.wanted, promise: g.promise, extra: g.extra, describe: startup[T].String,
 		holds: func(s startup[T]) bool { return s.absent == nil && g.holds(s.object) },
 		hopeless: func(s startup[T]) bool {
 			if s.absent != nil {

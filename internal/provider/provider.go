@@ -23,6 +23,8 @@ type Provider interface {
 	Guest(context.Context, Request) (*Guest, error)
 	// Acquire returns a cluster that is ready for specs, or an images.UnavailableError if this host cannot have one.
 	Acquire(context.Context, Request) (target.Target, error)
+	// Upgrade carries out one stage in a cluster that was acquired, and returns the API server's version.
+	Upgrade(context.Context, Request, target.Stage) (release string, err error)
 	// Release follows every Acquire, whatever that returned. It works after an interrupt, and can be repeated.
 	Release(context.Context, Request) error
 	// Inputs digests what else decides the results, such as the driver's files. A run is resumed only with the same.
@@ -31,11 +33,13 @@ type Provider interface {
 
 // Request asks for a cluster.
 type Request struct {
-	Node    images.Node
+	Node images.Node
+	// Next are the versions that the cluster will be upgraded to, in order.
+	Next    []images.Node
 	Profile versions.Profile
 	Name    string
 	Log     progress.Log
-	// EvidenceDir, if set, gets the logs of a cluster that does not come up.
+	// EvidenceDir, if set, gets the logs of a cluster that does not come up, or whose upgrade fails.
 	EvidenceDir string
 }
 

@@ -25,6 +25,7 @@ func (c *column) Facts() []fact {
 	}
 	return slices.DeleteFunc([]fact{
 		{"Kubernetes", c.Kubernetes},
+		{"Upgraded from", c.UpgradedFrom},
 		{"Runtime", env.Runtime},
 		{"Kernel", env.Kernel},
 		{"Cgroup", env.Cgroup},

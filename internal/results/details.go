@@ -48,3 +48,9 @@ type Event struct {
 	Message string    `json:"message"`
 	Count   int       `json:"count,omitempty"`
 }
+
+// The names of the facts of a soak's check that has failed.
+const (
+	FoundAfter      = "Found after"
+	ShortestHistory = "Shortest history"
+)

@@ -102,6 +102,7 @@ func mergeRuns(parts []part) (Run, error) {
 		run.Features = unionBy(run.Features, next.Features, func(f Feature) string { return f.Name })
 		run.Capabilities = unionBy(run.Capabilities, next.Capabilities, func(c Capability) string { return c.Key })
 		run.Claimcheck = either(run.Claimcheck, next.Claimcheck, valueSeparator)
+		run.UpgradedFrom = either(run.UpgradedFrom, next.UpgradedFrom, valueSeparator)
 		run.Filter = mergeFilters(run.Filter, next.Filter)
 		run.Environment = mergeEnvironments(run.Environment, next.Environment)
 	}

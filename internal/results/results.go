@@ -29,6 +29,8 @@ type Run struct {
 	Fault       string      `json:"fault,omitempty"`
 	Filter      Filter      `json:"filter"`
 	Environment Environment `json:"environment"`
+	// UpgradedFrom is the version that the cluster had before `claimcheck upgrade` took it to this one.
+	UpgradedFrom string `json:"upgradedFrom,omitempty"`
 	// UsersDriver is true unless the driver is the reference driver. Its specs then say whether they used it.
 	UsersDriver bool `json:"usersDriver,omitempty"`
 	// Untested are the keys of the driver config that no spec looks at.

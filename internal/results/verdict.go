@@ -211,6 +211,9 @@ func setupNotes(runs []Run) []string {
 	for _, run := range OldestFirst(runs) {
 		setups.addCauseNotes(run)
 		setups.addGateNotes(run)
+		if run.UpgradedFrom != "" {
+			setups.add(run, "upgraded in place from "+Brief(run.UpgradedFrom))
+		}
 		if run.Fault != "" {
 			setups.add(run, "ran with the seeded fault "+Brief(run.Fault))
 		}

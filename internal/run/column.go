@@ -30,6 +30,7 @@ func (c column) run(ctx context.Context) {
 		return
 	}
 	started := time.Now()
+	c.entry.zero = started.Add(-time.Duration(c.entry.read().Seconds * float64(time.Second)))
 	if !c.entry.read().CleanedUp {
 		c.removeEarlierClusters(ctx)
 	}
@@ -44,14 +45,18 @@ func (c column) run(ctx context.Context) {
 	if len(c.groups()) == 0 || !c.runInVM(ctx) {
 		c.runGroups(ctx)
 	}
-	c.entry.update(func(run *results.Run) { run.Seconds += time.Since(started).Round(time.Second).Seconds() })
+	c.entry.update(func(*results.Run) {})
 }
 
 // request names the cluster after the run's start, so that a resumed run can find what a killed one left.
 func (c column) request(profile versions.Profile) provider.Request {
 	startedAt := c.entry.read().StartedAt.Format(time.RFC3339Nano)
 	name := "claimcheck-" + strings.ReplaceAll(c.node.Version.Minor, ".", "-") + "-" + cache.Key(c.job.ReportDir, startedAt, profile.Name)[:8]
-	return provider.Request{Node: c.node, Profile: profile, Name: name, Log: c.log, EvidenceDir: c.evidenceDir()}
+	request := provider.Request{Node: c.node, Profile: profile, Name: name, Log: c.log, EvidenceDir: c.evidenceDir()}
+	if c.job.Command == Upgrade {
+		request.Node, request.Next = c.job.Path[0], c.job.Path[1:]
+	}
+	return request
 }
 
 func (c column) evidenceDir() string {

@@ -95,7 +95,11 @@ func (c column) runGroup(ctx context.Context, group plan.Group, easing func()) b
 		c.explainNotRun(group.Specs, "no cluster: "+results.Brief(redact.Text(err.Error())))
 	default:
 		c.entry.update(func(run *results.Run) {
-			run.Kubernetes, run.Environment, run.Driver = cluster.Kubernetes, cluster.Environment, cluster.Class.Provisioner
+			if run.Environment, run.Driver = cluster.Environment, cluster.Class.Provisioner; len(request.Next) > 0 {
+				run.UpgradedFrom = cluster.Kubernetes
+			} else {
+				run.Kubernetes = cluster.Kubernetes
+			}
 			run.UsersDriver, run.Untested = cluster.Class.Provisioner != "" && cluster.Class.Provisioner != driver.Name, cluster.Config.Untested
 			// Another profile's cluster may be too small to show all that the driver can do.
 			if run.Capabilities == nil || group.Profile.Name == versions.DefaultProfile().Name {
@@ -150,6 +154,12 @@ func (c column) runSpecs(ctx context.Context, cluster target.Target, specs []cat
 		}
 		left.Store(!clean)
 		specs = rest
+	}
+	switch c.job.Command {
+	case Upgrade:
+		return c.upgrade(ctx, launcher, specs) && !left.Load()
+	case Soak:
+		return c.soak(ctx, &launcher.Target) && !left.Load()
 	}
 	c.log.Say(fmt.Sprintf("running %s on Kubernetes %s, up to %d at a time", results.Plural(len(specs), "spec"), cluster.Kubernetes, c.job.Procs))
 	schedule(specs, c.job.Procs, easing, func(spec catalog.Spec) {

@@ -14,7 +14,6 @@ import (
 	"github.com/claimcheck/claimcheck/internal/provider"
 	"github.com/claimcheck/claimcheck/internal/provider/vm"
 	"github.com/claimcheck/claimcheck/internal/results"
-	"github.com/claimcheck/claimcheck/internal/spec/catalog"
 	"github.com/claimcheck/claimcheck/internal/sys/progress"
 )
 
@@ -106,7 +105,7 @@ func readOrder(unpack provider.Unpack) (column, error) {
 		return column{}, err
 	}
 	o.Job.Executable, o.Job.ReportDir = filepath.Join(here, vm.Program), filepath.Join(here, "report")
-	o.Job.Specs = catalog.All()
+	o.Job.Specs = o.Job.Command.specs()
 	o.Job.Clusters, err = unpack(o.Job.Settings, o.Parcel, o.Job.Executable)
 	book := &ledger{file: results.File{Runs: []results.Run{o.Run}}}
 	return column{job: o.Job, node: o.Node, entry: book.entry(0)}, err

@@ -16,6 +16,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/provider"
 	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/soak"
 	"github.com/claimcheck/claimcheck/internal/spec/catalog"
 	"github.com/claimcheck/claimcheck/internal/spec/plan"
 	"github.com/claimcheck/claimcheck/internal/sys/buildinfo"
@@ -24,11 +25,17 @@ import (
 	"github.com/claimcheck/claimcheck/internal/target"
 )
 
-// Job is one invocation of run or matrix.
+// Job is one invocation of a command that gives a verdict.
 type Job struct {
 	config.Settings
 	// Nodes has an entry for each version.
 	Nodes []images.Node
+	// Command is the one that was given, and decides which specs there are.
+	Command Command
+	// Path is set for an upgrade. It has each version on the way, and ends with the one in Nodes.
+	Path []images.Node
+	// Soak is for that command.
+	Soak soak.Options
 	// Specs is the catalogue, and Selected the part of it that passes the filter.
 	Specs, Selected []catalog.Spec `json:"-"`
 	// Required are the IDs of the specs that fail if they are unsupported.
@@ -43,16 +50,16 @@ type Job struct {
 }
 
 // NewJob selects the specs. The versions and their clusters are left to the caller.
-func NewJob(settings config.Settings, log progress.Log) (job Job, err error) {
-	job = Job{Settings: settings, Specs: catalog.All(), Log: log}
+func NewJob(command Command, settings config.Settings, log progress.Log) (job Job, err error) {
+	job = Job{Settings: settings, Command: command, Specs: command.specs(), Log: log}
 	patterns := slices.Clone(settings.Config.Skip)
 	for _, accepted := range settings.Config.Accept {
 		patterns = append(patterns, accepted.Spec)
 	}
-	if err := plan.CheckPatterns(job.Specs, patterns); err != nil {
+	if err := plan.CheckPatterns(catalog.All(), patterns); err != nil {
 		return job, fmt.Errorf("the driver config %s: %w", settings.DriverConfig, err)
 	}
-	if job.Selected, err = plan.Select(job.Specs, job.Filter); err != nil {
+	if job.Selected, err = command.choose(job.Filter); err != nil {
 		return job, err
 	}
 	if job.Required, err = plan.Required(job.Specs, job.Selected, job.Require); err != nil {
@@ -62,9 +69,11 @@ func NewJob(settings config.Settings, log progress.Log) (job Job, err error) {
 	return job, err
 }
 
-// args make `claimcheck run` test the same again on one of the job's versions.
+// args make the job's command test the same again on one of the job's versions.
 func (j Job) args(node images.Node) []string {
 	switch {
+	case j.Command == Upgrade:
+		return append(j.pathArgs(), j.Args()...)
 	case j.Kubeconfig != "":
 		return j.Args()
 	case node.Custom != "":
@@ -126,14 +135,33 @@ func (j Job) plan() (results.File, error) {
 		file.Runs = append(file.Runs, results.Run{
 			Kubernetes: "v" + node.Version.Minor, Claimcheck: buildinfo.Version(), Driver: j.Driver, Fault: j.Fault,
 			StockTiming: j.StockTiming, Repeat: repeat, Filter: j.Filter, Fingerprint: cache.Key(inputs...), CleanedUp: true,
-			Features: plan.Features(j.Specs), Specs: plan.Results(j.Specs, j.Selected, j.Filter.Skip, node.Version),
+			Features: plan.Features(j.Specs), Specs: j.Planned(j.Specs, node),
 		})
 	}
 	return file, nil
 }
 
+// Planned lists some specs as they stand before any has run.
+func (j Job) Planned(specs []catalog.Spec, node images.Node) []results.Spec {
+	planned := plan.Results(specs, j.Selected, j.Filter.Skip, node.Version)
+	for i, spec := range specs {
+		if j.Command != Upgrade || planned[i].Outcome != results.NotRun {
+			continue
+		}
+		if reason := spec.NotBetween(j.Path[0].Version, node.Version); reason != "" {
+			planned[i].Outcome, planned[i].Reason, planned[i].Profile = results.NotApplicable, reason, ""
+		}
+	}
+	return planned
+}
+
 // Refusal is the result of a spec that the target lacks something for. Its reason is empty if the spec can run.
 func (j Job) Refusal(cluster target.Target, spec catalog.Spec) (results.Outcome, string) {
+	if spec.Across == catalog.NewDriver && j.Installs() && len(j.InstallNext) == 0 {
+		return j.unsupported(spec.ID, "needs the driver's next release; give it with --install-next")
+	}
+	// The stages are planned once it is known which specs remain.
+	spec.Across = ""
 	return j.unsupported(spec.ID, cluster.Lacks(spec))
 }
 

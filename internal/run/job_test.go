@@ -33,12 +33,15 @@ type fakeClusters struct {
 	after              error
 	acquired, released []string
 	untried            bool
+	// stages are those that were asked for. The one numbered failsAt, from 1, fails.
+	stages  []string
+	failsAt int
 }
 
 func (f *fakeClusters) Acquire(_ context.Context, request provider.Request) (found target.Target, err error) {
 	minor := request.Node.Version.Minor
 	f.acquired, found.Kubernetes = append(f.acquired, minor), "v"+minor+".1"
-	found.ClassTried = !f.untried
+	found.ClassTried, found.Version, found.Disposable = !f.untried, request.Node.Version, f.failsAt > 0
 	if f.after != nil && len(f.acquired) > 1 {
 		return found, f.after
 	}
@@ -48,6 +51,13 @@ func (f *fakeClusters) Acquire(_ context.Context, request provider.Request) (fou
 func (f *fakeClusters) Release(_ context.Context, request provider.Request) error {
 	f.released = append(f.released, request.Node.Version.Minor)
 	return f.removal
+}
+
+func (f *fakeClusters) Upgrade(_ context.Context, _ provider.Request, stage target.Stage) (string, error) {
+	if f.stages = append(f.stages, stage.String()); len(f.stages) == f.failsAt {
+		return "", errors.New("kubeadm failed")
+	}
+	return "v" + stage.Version.Minor + ".2", nil
 }
 func (*fakeClusters) Preview(images.Node) provider.Preview { return provider.Preview{} }
 func (*fakeClusters) Guest(context.Context, provider.Request) (*provider.Guest, error) {
@@ -61,7 +71,7 @@ func newJob(t *testing.T, clusters *fakeClusters, worker string) Job {
 	specs := []catalog.Spec{{ID: "a/one"}}
 	settings := config.Defaults()
 	settings.Procs, settings.ReportDir = 1, t.TempDir()
-	return Job{Settings: settings,
+	return Job{Settings: settings, Command: Run,
 		Nodes: []images.Node{{Version: versions.All()[0]}, {Version: versions.All()[1]}}, Specs: specs, Selected: specs,
 		Clusters: clusters, Log: progress.New(io.Discard),
 		Executable: testkit.Write(t, t.TempDir(), "worker.sh", "#!/bin/sh\n"+worker),

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -144,9 +145,11 @@ func leftoversPrefix(id string) string { return id + " did not clean up: " }
 type entry struct {
 	ledger *ledger
 	index  int
+	// zero, if set, is when the run would have begun had it never been stopped. Each change then counts its seconds, so a kill loses few.
+	zero time.Time
 }
 
-func (l *ledger) entry(index int) entry { return entry{l, index} }
+func (l *ledger) entry(index int) entry { return entry{ledger: l, index: index} }
 
 func (e entry) read() results.Run {
 	e.ledger.mu.Lock()
@@ -159,7 +162,10 @@ func (e entry) read() results.Run {
 func (e entry) update(change func(*results.Run)) {
 	e.ledger.mu.Lock()
 	defer e.ledger.mu.Unlock()
-	change(&e.ledger.file.Runs[e.index])
+	run := &e.ledger.file.Runs[e.index]
+	if change(run); !e.zero.IsZero() {
+		run.Seconds = time.Since(e.zero).Round(time.Second).Seconds()
+	}
 	e.ledger.save(e.ledger.file)
 }
 

@@ -51,16 +51,20 @@ func (c column) record(id string, result worker.Result, attempts int) {
 	if slices.Contains(c.job.Required, id) {
 		require = []string{"--require", results.Spec{ID: id}.Subject()}
 	}
-	rerun := slices.Concat([]string{buildinfo.Program(), "run"}, c.job.args(c.node), require, []string{"--spec", id})
 	c.updateSpec(id, func(s *results.Spec) {
 		latest := *s
 		latest.Outcome, latest.Reason, latest.Observed, latest.Seconds, latest.Steps = result.Outcome, result.Reason, result.Observed, result.Seconds, result.Steps
-		latest.Attempts, latest.Evidence, latest.Rerun = attempts, evidence, redact.Text(shellescape.QuoteCommand(rerun))
+		latest.Attempts, latest.Evidence, latest.Rerun = attempts, evidence, c.rerun(append(require, "--spec", id)...)
 		latest.UsedDriver, latest.Declined, latest.Cause, latest.NoLongerFails = result.UsedDriver, string(result.Declined), result.Cause, false
 		latest.Behaviour, latest.StartedAt, latest.Events, latest.Facts, latest.Timings = result.Behaviour, result.StartedAt, result.Events, result.Facts, result.Timings
 		latest.Calls = result.Calls
 		*s = accept(unaccepted(*s).After(latest, c.job.Repeat), acceptance)
 	})
+}
+
+// rerun is the command line that tests the same driver on the same version, with those flags.
+func (c column) rerun(flags ...string) string {
+	return redact.Text(shellescape.QuoteCommand(slices.Concat([]string{buildinfo.Program(), string(c.job.Command)}, c.job.args(c.node), flags)))
 }
 
 func (c column) explainNotRun(specs []catalog.Spec, reason string) {

@@ -54,6 +54,8 @@ type Target struct {
 	Pristine bool
 	// Gated are the features that the cluster's profile switches on. Backported are those found in it against the version table.
 	Gated, Backported []versions.Feature
+	// Upgrade is empty unless the cluster is about to be upgraded.
+	Upgrade Upgrade
 	// Notes say in a line each what was worked out beside the capabilities, and from what.
 	Notes []string
 }
@@ -72,6 +74,9 @@ func (t Target) Lacks(spec catalog.Spec) string {
 	profile := spec.Profile(t.Version).Name
 	if spec.Gate != "" && !t.Has(spec.Gate) {
 		lacking = append(lacking, fmt.Sprintf("needs the feature gate %s; switch it on, as `claimcheck cluster up --profile %s` does", spec.Gate.Gate(), profile))
+	}
+	if spec.Across != "" && len(t.Upgrade.Ahead) == 0 {
+		lacking = append(lacking, "needs a cluster that is upgraded meanwhile; run it with `claimcheck upgrade`")
 	}
 	if spec.InProfile == profile && !spec.AnyProfile && t.Profile != profile {
 		lacking = append(lacking, fmt.Sprintf("needs a cluster with the reference driver and the profile %[1]s, as `claimcheck cluster up --profile %[1]s` makes", profile))
@@ -119,7 +124,11 @@ func (t Target) classExpandSecret() corev1.SecretReference {
 
 // Judge gives the outcome of a spec that has looked for a known fault of Kubernetes, and the reason or remark.
 func (t Target) Judge(issue versions.Issue, seen bool) (results.Outcome, string) {
-	switch expected := issue.Affects(t.Kubernetes, t.Environment.Runtime); {
+	release := t.Kubernetes
+	if issue.OfKubelet() {
+		release = t.Worker().Release
+	}
+	switch expected := issue.Affects(release, t.Environment.Runtime); {
 	case seen && expected:
 		return results.KnownIssue, issue.Reference()
 	case seen:

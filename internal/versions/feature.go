@@ -36,6 +36,8 @@ const (
 	ForeignOwners        Feature = "foreign-owners"
 	ExpansionRecovery    Feature = "expansion-recovery"
 	AttributesClasses    Feature = "attributes-classes"
+	OutOfService         Feature = "out-of-service"
+	PluginUnregistration Feature = "plugin-unregistration"
 	AWSProvider          Feature = "aws-provider"
 	OpenStackProvider    Feature = "openstack-provider"
 	CSIDriverV1          Feature = "csidriver-v1"
@@ -43,6 +45,8 @@ const (
 	CgroupV1             Feature = "cgroup-v1"
 	CgroupV2             Feature = "cgroup-v2"
 	SystemdCgroups       Feature = "systemd-cgroups"
+	NodeUpgradeChecks    Feature = "node-upgrade-checks"
+	ClosedConnections    Feature = "closed-connections"
 	RecentEtcd           Feature = "recent-etcd"
 )
 

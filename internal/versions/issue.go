@@ -21,6 +21,9 @@ const (
 	SharedResizeError       Issue = "shared-resize-error"
 	BlockStagedAgain        Issue = "block-staged-again"
 	StaleEBSDevice          Issue = "stale-ebs-device"
+	LimitWithoutDriver      Issue = "limit-without-driver"
+	SkewedResizeStatus      Issue = "skewed-resize-status"
+	MovedStagingPath        Issue = "moved-staging-path"
 	TerminatingClaimUnmount Issue = "terminating-claim-unmount"
 )
 
@@ -28,6 +31,7 @@ type issueRange struct {
 	Account
 	Reference string   `json:"reference"`
 	Runtime   string   `json:"runtime"`
+	OfKubelet bool     `json:"ofKubelet"`
 	Since     string   `json:"since"`
 	FixedIn   []string `json:"fixedIn"`
 	Measured  string   `json:"measured"`
@@ -50,15 +54,23 @@ func (i Issue) Reference() string { return i.lookUp().Reference }
 // Measured says how much of the fault's range was seen on clusters.
 func (i Issue) Measured() string { return i.lookUp().Measured }
 
+// OfKubelet reports whether the releases are those of the kubelet, which an upgrade replaces last.
+func (i Issue) OfKubelet() bool { return i.lookUp().OfKubelet }
+
 // Range words the releases that have the fault.
 func (i Issue) Range() string {
 	found := i.lookUp()
 	text := "before " + strings.Join(found.FixedIn, ", ")
+	if len(found.FixedIn) == 0 {
+		text = "not fixed yet"
+	}
 	if found.Since != "" {
 		text = "from " + found.Since + ", " + text
 	}
 	if found.Runtime != "" {
 		text = "with " + found.Runtime + " " + text
+	} else if found.OfKubelet {
+		text = "with a kubelet " + text
 	}
 	return text
 }
@@ -83,5 +95,5 @@ func (i Issue) Affects(release, runtime string) bool {
 			break
 		}
 	}
-	return running.LessThan(fix)
+	return fix == nil || running.LessThan(fix)
 }

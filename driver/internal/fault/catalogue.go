@@ -78,6 +78,12 @@ func All() []Fault {
 		{"create-races", "makes two volumes for two calls that overlap"},
 		{"names-in-memory", "makes a new volume for a retry that follows a restart"},
 		{"empty-promise", "advertises GET_VOLUME and does not implement it"},
+		{"trusts-its-record", "takes a volume for mounted if its own record says so, as after a reboot"},
+		{"limit-once", "no longer reports a node's volume limit once it has staged a volume"},
+		{"reattaches-on-upgrade", "detaches every volume and attaches it again when the API server's version changes"},
+		{"growth-spoils-snapshots", "restores a snapshot with no data if its source has grown since"},
+		{"copy-of-copy-empty", "copies no data from a volume that is itself a restore or a clone"},
+		{"grown-copy-wiped", "empties a restore or a clone that has grown, when it is next staged"},
 		{"delete-without-id", "accepts a DeleteVolume that names no volume"},
 	}
 }

@@ -4,6 +4,8 @@ package fault
 
 import (
 	"context"
+	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
@@ -61,4 +63,40 @@ func (f forgetfulNode) NodePublishVolume(ctx context.Context, req *csi.NodePubli
 
 func (f forgetfulNode) NodeExpandVolume(ctx context.Context, req *csi.NodeExpandVolumeRequest) (*csi.NodeExpandVolumeResponse, error) {
 	return recall(ctx, f.memory, req, f.NodeServer.NodeExpandVolume)
+}
+
+// trustRecord skips a stage that is on record, and then publishes the folder that should have been mounted.
+func (i Injection) trustRecord(inner csi.NodeServer) csi.NodeServer {
+	return nodeHooks{NodeServer: inner, unpublish: unpublishAnything(inner),
+		stage: func(ctx context.Context, req *csi.NodeStageVolumeRequest) error {
+			if volume := stateOf(i.Store, req.GetVolumeId()); volume != nil && volume.Stages[i.NodeName] != nil && req.GetVolumeCapability().GetMount() != nil {
+				return nil
+			}
+			return errorOf(inner.NodeStageVolume(ctx, req))
+		},
+		publish: func(ctx context.Context, req *csi.NodePublishVolumeRequest) error {
+			if staging := req.GetStagingTargetPath(); staging != "" && req.GetVolumeCapability().GetMount() != nil && !isMounted(staging) {
+				return os.MkdirAll(req.GetTargetPath(), 0o755)
+			}
+			return errorOf(inner.NodePublishVolume(ctx, req))
+		}}
+}
+
+// limitOnce loses the limit with the first volume.
+type limitOnce struct {
+	csi.NodeServer
+	staged atomic.Bool
+}
+
+func (f *limitOnce) NodeStageVolume(ctx context.Context, req *csi.NodeStageVolumeRequest) (*csi.NodeStageVolumeResponse, error) {
+	f.staged.Store(true)
+	return f.NodeServer.NodeStageVolume(ctx, req)
+}
+
+func (f *limitOnce) NodeGetInfo(ctx context.Context, req *csi.NodeGetInfoRequest) (*csi.NodeGetInfoResponse, error) {
+	info, err := f.NodeServer.NodeGetInfo(ctx, req)
+	if err == nil && f.staged.Load() {
+		info.MaxVolumesPerNode = 0
+	}
+	return info, err
 }

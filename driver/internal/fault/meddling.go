@@ -3,6 +3,7 @@
 package fault
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -32,7 +33,7 @@ func (i Injection) Meddle(ctx context.Context, cluster kubernetes.Interface, con
 	m := meddler{cluster, controller}
 	meddle := map[string]func(context.Context) error{
 		"adopts-classless": m.eachClaim(m.adopt), "drops-owners": m.eachClaim(m.dropOwners), "stamps-phase-time": m.eachClaim(m.stamp),
-		"ignores-data-source": m.eachClaim(m.provision), "reaps-released": m.reap,
+		"ignores-data-source": m.eachClaim(m.provision), "reaps-released": m.reap, "reattaches-on-upgrade": m.reattach(),
 	}[i.Name]
 	if meddle == nil {
 		return nil
@@ -66,6 +67,28 @@ func (m meddler) reap(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+func (m meddler) reattach() func(context.Context) error {
+	var first string
+	return func(ctx context.Context) error {
+		server, err := m.Discovery().ServerVersion()
+		if err != nil {
+			return err
+		}
+		if first = cmp.Or(first, server.GitVersion); first == server.GitVersion {
+			return nil
+		}
+		attachments := m.StorageV1().VolumeAttachments()
+		all, err := attachments.List(ctx, metav1.ListOptions{})
+		for at := 0; err == nil && at < len(all.Items); at++ {
+			err = attachments.Delete(ctx, all.Items[at].Name, *metav1.NewPreconditionDeleteOptions(string(all.Items[at].UID)))
+		}
+		if err == nil {
+			first = server.GitVersion
+		}
+		return err
+	}
 }
 
 func (m meddler) update(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {

@@ -68,6 +68,12 @@ func (i Injection) Controller(inner csi.ControllerServer) csi.ControllerServer {
 		return snapshotsUnlisted{inner}
 	case "copy-truncated":
 		return afterCreate(inner, i.truncateCopy)
+	case "growth-spoils-snapshots":
+		return i.copyNothingIf(inner, func(source *store.Volume, taken *store.Snapshot) bool {
+			return taken != nil && source.CapacityBytes > taken.SizeBytes
+		})
+	case "copy-of-copy-empty":
+		return i.copyNothingIf(inner, func(source *store.Volume, _ *store.Snapshot) bool { return source.Source != "" })
 	case "clone-once":
 		return cloneOnce(inner)
 	case "modify-noop":
@@ -162,6 +168,12 @@ func (i Injection) Node(inner csi.NodeServer) csi.NodeServer {
 		return publishRace(inner)
 	case "expand-shared-fails":
 		return expandDevicesOnly{inner, i.Store}
+	case "grown-copy-wiped":
+		return i.afterStage(inner, i.wipeGrownCopy)
+	case "trusts-its-record":
+		return i.trustRecord(inner)
+	case "limit-once":
+		return &limitOnce{NodeServer: inner}
 	case "stats-frozen":
 		return &frozenStats{NodeServer: inner, first: map[string]*csi.NodeGetVolumeStatsResponse{}}
 	}

@@ -29,7 +29,8 @@ func TestEveryFaultHasWitnessesThatExist(t *testing.T) {
 		g.Expect(trial.Witnesses).NotTo(BeEmpty(), trial.Fault)
 	}
 	slices.Sort(tried)
-	g.Expect(slices.Compact(tried)).To(ConsistOf(faults))
+	g.Expect(append(slices.Compact(tried), onlySoaked...)).To(ConsistOf(faults))
+	g.Expect(faults).To(ContainElements(ForSoaking()))
 	for _, id := range Specs(Trials()...) {
 		_, found := catalog.Find(id)
 		g.Expect(found).To(BeTrue(), id)

@@ -17,7 +17,7 @@ to fail with a message that belongs to that defect. A new spec without one fails
 'make faults' first sees the specs pass in a clean cluster, and then runs each fault against its specs. Other
 specs may catch a fault too. 'make faults FAULTS=a,b' tries some, and leaves this page alone.
 
-All %d were caught on Kubernetes %s, or on the version that the row names.
+All %d that it tries were caught on Kubernetes %s, or on the version that the row names.
 
 ## Faults of a driver
 
@@ -26,6 +26,13 @@ which wraps it from outside. No spec can tell which is on.
 
 | Fault | The driver… | Caught by |
 |---|---|---|
+%s
+## Faults for the soak
+
+These need three operations or more, in an order that no spec has. ['make soak-faults'](soak.md#how-much-it-finds) tries them, and 'make faults' does not.
+
+| Fault | The driver… |
+|---|---|
 %s
 ## Faults of a cluster
 
@@ -47,7 +54,10 @@ func Page(trials []Trial, release string) string {
 	for _, fault := range driver.Faults() {
 		does[fault.Name] = fault.Does
 	}
-	var ofDriver, ofCluster, excuses strings.Builder
+	var ofDriver, soaked, ofCluster, excuses strings.Builder
+	for _, name := range onlySoaked {
+		fmt.Fprintf(&soaked, "| `%s` | %s |\n", name, does[name])
+	}
 	for _, trial := range trials {
 		var caught []string
 		for _, witness := range trial.Witnesses {
@@ -55,6 +65,8 @@ func Page(trials []Trial, release string) string {
 		}
 		if trial.HarmlessOn != "" {
 			caught = append(caught, fmt.Sprintf("That is on %s. It passes on %s", trial.Version, trial.HarmlessOn))
+		} else if trial.From != "" {
+			caught = append(caught, fmt.Sprintf("That is from %s to %s", trial.From, trial.Version))
 		} else if trial.Version != usual.Version {
 			caught = append(caught, "That is on "+trial.Version)
 		}
@@ -67,5 +79,5 @@ func Page(trials []Trial, release string) string {
 	for _, excuse := range Excuses() {
 		fmt.Fprintf(&excuses, "| `%s` | %s |\n", excuse.Spec, excuse.Reason)
 	}
-	return fmt.Sprintf(strings.ReplaceAll(introduction, "'", "`"), len(does)+len(clusterFaults()), release, &ofDriver, &ofCluster, &excuses)
+	return fmt.Sprintf(strings.ReplaceAll(introduction, "'", "`"), len(does)-len(onlySoaked)+len(clusterFaults()), release, &ofDriver, &soaked, &ofCluster, &excuses)
 }

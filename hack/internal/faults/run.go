@@ -31,7 +31,7 @@ type Bench struct{ trial.Command }
 func (b Bench) Try(ctx context.Context, trials []Trial) (release string, err error) {
 	// One cluster with the machine to itself gets through these twice as fast as several would.
 	controls := map[string]results.Run{}
-	if specs := Specs(slices.DeleteFunc(slices.Clone(trials), func(trial Trial) bool { return trial.Version != usual.Version })...); len(specs) > 0 {
+	if specs := Specs(slices.DeleteFunc(slices.Clone(trials), func(trial Trial) bool { return trial.Version != usual.Version || trial.From != "" })...); len(specs) > 0 {
 		if controls[usual.Version], err = b.run(ctx, "no-fault", specs, "--kubernetes", usual.Version); err != nil {
 			return "", err
 		}
@@ -44,6 +44,8 @@ func (b Bench) Try(ctx context.Context, trials []Trial) (release string, err err
 			var problems []error
 			if share[0].HarmlessOn != "" {
 				problems = b.onBothVersions(ctx, share[0])
+			} else if share[0].From != "" {
+				problems = b.inUpgrades(ctx, share)
 			} else {
 				problems = b.inSharedCluster(ctx, share, controls[share[0].Version])
 			}
@@ -144,7 +146,9 @@ func (b Bench) onBothVersions(ctx context.Context, trial Trial) []error {
 
 // name tells apart the reports of a fault that is tried on two versions.
 func (t Trial) name() string {
-	if t.Version == usual.Version {
+	if t.From != "" {
+		return t.Fault + "-upgrade-" + t.Version
+	} else if t.Version == usual.Version {
 		return t.Fault
 	}
 	return t.Fault + "-" + t.Version

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	controllerName, nodeName = "claimcheck-controller", "claimcheck-node"
+	controllerName, nodeName = driver.ControllerName, driver.NodePluginName
 	seedTimeout              = 3 * time.Minute
 )
 

@@ -31,7 +31,11 @@ type Trial struct {
 }
 
 // Setting is the cluster that a trial needs.
-type Setting struct{ Version, Profile string }
+type Setting struct {
+	Version, Profile string
+	// From is set for a trial of `claimcheck upgrade`.
+	From string
+}
 
 // usual has every feature that most witnesses need.
 var usual = Setting{Version: "1.34", Profile: "default"}
@@ -41,6 +45,7 @@ const (
 	smallDevice     = `the device in the pod has.*seeing the new size`
 	notRefused      = `should have been refused, and the claim has grown`
 	stillInBackend  = `the backend should no longer have volume`
+	notTheVolume    = `after a reboot, a pod should find its synced data.*files are missing`
 	lostFile        = `can't open 'random.bin': No such file`
 )
 
@@ -51,7 +56,9 @@ func (s Setting) trialOf(fault string, witnesses ...Witness) Trial {
 func trialOf(fault string, witnesses ...Witness) Trial { return usual.trialOf(fault, witnesses...) }
 
 // Trials has an entry for each fault.
-func Trials() []Trial { return slices.Concat(driverTrials(), anyDriverTrials(), kubernetesTrials()) }
+func Trials() []Trial {
+	return slices.Concat(driverTrials(), anyDriverTrials(), kubernetesTrials(), upgradeTrials())
+}
 
 func driverTrials() []Trial {
 	return []Trial{
@@ -115,7 +122,14 @@ func driverTrials() []Trial {
 		trialOf("snapshot-late",
 			witness("snapshot/restore", `of the snapshot's moment.*has other contents`, "the restored volume has later writes")),
 		trialOf("detach-noop",
-			witness("driver/data-survives-restage", `the backend should have detached the volume`, "the backend still has the attachment")),
+			witness("driver/data-survives-restage", `the backend should have detached the volume`, "the backend still has the attachment"),
+			witness("node/reboot-block-pod-deleted", `its attachment go.*the backend should have detached the volume`, "the backend still has the attachment"),
+			witness("node/controller-restart", `detach that volume.*the backend should have detached the volume`, "the freed volume stays attached in the backend")),
+		trialOf("trusts-its-record",
+			witness("node/reboot", notTheVolume, "the pod has an empty folder"),
+			witness("node/reboot-pod-replaced", notTheVolume, "the pod has an empty folder")),
+		trialOf("limit-once",
+			witness("node/driver-absent", `should come back with the limit that it had`, "the node has no limit any more")),
 		trialOf("delete-again-fails",
 			witness("calls/repeated", `^DeleteVolume of \S+ succeeded.*failed when it came again`, "the second DeleteVolume gives NotFound"),
 			witness("calls/reply-lost", `^DeleteVolume of \S+ succeeded.*failed when it came again`, "the provisioner's retry gives NotFound")),

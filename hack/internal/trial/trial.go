@@ -24,11 +24,16 @@ type Command struct {
 
 // Run is `claimcheck run`. It leaves the verdict to the results.
 func (c Command) Run(ctx context.Context, name string, flags ...string) (results.Run, error) {
+	return c.Results(ctx, "run", name, flags...)
+}
+
+// Results is Run for any command that writes a report.
+func (c Command) Results(ctx context.Context, command, name string, flags ...string) (results.Run, error) {
 	dir := filepath.Join(c.Dir, name)
 	if err := os.RemoveAll(dir); err != nil {
 		return results.Run{}, err
 	}
-	exit := c.Call(ctx, name, append([]string{"run", "--report-dir", dir}, flags...)...)
+	exit := c.Call(ctx, name, append([]string{command, "--report-dir", dir}, flags...)...)
 	file, err := results.Load(dir)
 	if err != nil || ctx.Err() != nil {
 		return results.Run{}, errors.Join(exit, err, context.Cause(ctx))

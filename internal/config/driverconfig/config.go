@@ -23,29 +23,29 @@ const FormatVersion = 1
 
 // Config is what a user says about a driver. What is left out is worked out from the cluster.
 type Config struct {
-	Version       int          `yaml:"version"`
-	StorageClass  string       `yaml:"storageClass"`
-	Capabilities  Capabilities `yaml:"capabilities"`
-	Sizes         Sizes        `yaml:"sizes"`
+	Version       int          `yaml:"version" says:"The format, which is 1. A newer one is refused" absent:"1"`
+	StorageClass  string       `yaml:"storageClass" says:"The class that each spec copies" absent:"'--storage-class' is needed"`
+	Capabilities  Capabilities `yaml:"capabilities" says:"What the driver can do, as 'true' or 'false' for each of [these keys](capabilities.md)" absent:"They are detected, or tried"`
+	Sizes         Sizes        `yaml:"sizes" says:"The claims that the driver accepts, such as '4Gi'. 'expansion/recovers' asks for twice the largest, to see it refused" absent:"There are no bounds"`
 	ExpandSecret  ExpandSecret `yaml:"expandSecret"`
-	NFS           Export       `yaml:"nfs"`
-	DriverPods    []Pods       `yaml:"driverPods"`
-	ListVolumes   Command      `yaml:"listVolumes"`
-	MountStatus   MountStatus  `yaml:"mountStatus"`
+	NFS           Export       `yaml:"nfs" says:"An NFSv4.1 export that the pods' user can write to" absent:"NFS specs run only in claimcheck's clusters"`
+	DriverPods    []Pods       `yaml:"driverPods" says:"The driver's pods, whose logs are saved and searched for secrets. In a cluster that claimcheck made, they are restarted" absent:"Those with the driver's name in their arguments or paths, and its controller"`
+	ListVolumes   Command      `yaml:"listVolumes" says:"A shell line, or a list of arguments, that prints each backend volume's handle or name. It runs on this machine, in the file's folder, with 'KUBECONFIG' set" absent:"Deletion in the backend is not checked"`
+	MountStatus   MountStatus  `yaml:"mountStatus" says:"The annotations in which the driver reports a volume's use" absent:"That spec is unsupported"`
 	Workload      Workload     `yaml:"workload"`
-	Namespaces    Metadata     `yaml:"namespaces"`
-	Claims        Metadata     `yaml:"claims"`
-	SnapshotClass string       `yaml:"snapshotClass"`
+	Namespaces    Metadata     `yaml:"namespaces" says:"What the specs' namespaces get beside claimcheck's own" absent:"Nothing"`
+	Claims        Metadata     `yaml:"claims" says:"What the specs' claims get beside claimcheck's own" absent:"Nothing"`
+	SnapshotClass string       `yaml:"snapshotClass" says:"The snapshot class whose parameters the specs copy" absent:"The driver's first"`
 	// Filesystems and Options are those that the driver claims to mount, and to mount with.
-	Filesystems   []string       `yaml:"filesystems"`
-	Options       []string       `yaml:"mountOptions"`
-	InlineVolumes []InlineVolume `yaml:"inlineVolumes"`
+	Filesystems   []string       `yaml:"filesystems" says:"The filesystems that the driver mounts. Each has to work" absent:"ext4 and xfs are tried"`
+	Options       []string       `yaml:"mountOptions" says:"Options that the driver mounts with, all at once" absent:"'noatime' is tried"`
+	InlineVolumes []InlineVolume `yaml:"inlineVolumes" says:"A pod's inline volumes. Nothing is written to a shared one" absent:"One with no attributes is tried, and taken to be shared"`
 	// These two name classes in the cluster, whose parameters the specs copy.
-	AttributesClass    string `yaml:"attributesClass"`
-	GroupSnapshotClass string `yaml:"groupSnapshotClass"`
+	AttributesClass    string `yaml:"attributesClass" says:"The VolumeAttributesClass whose parameters the specs copy" absent:"The driver's own, if it has any"`
+	GroupSnapshotClass string `yaml:"groupSnapshotClass" says:"The VolumeGroupSnapshotClass whose parameters the specs copy" absent:"The driver's own, if it has any"`
 	// Skip has IDs of specs, or patterns.
-	Skip   []string     `yaml:"skip"`
-	Accept []Acceptance `yaml:"accept"`
+	Skip   []string     `yaml:"skip" says:"Spec IDs or patterns, as for '--skip'" absent:"No spec is skipped"`
+	Accept []Acceptance `yaml:"accept" says:"Failures that you know of. Each is 'accepted', and does not fail the run. 'spec' is an ID or a pattern, and 'versions' can be left out" absent:"Every failure counts"`
 
 	// These come only from the upstream format. The four classes need not exist in the cluster.
 	Class        *storagev1.StorageClass             `yaml:"-"`
@@ -91,10 +91,10 @@ func (c Capabilities) Stated() map[capability.Need]bool {
 
 // ExpandSecret names a Secret in the cluster that holds what NodeExpandVolume needs.
 type ExpandSecret struct {
-	Namespace string `yaml:"namespace"`
-	Name      string `yaml:"name"`
+	Namespace string `yaml:"namespace" says:"The namespace of the Secret that the next key names"`
+	Name      string `yaml:"name" says:"A Secret with what NodeExpandVolume needs. Specs use copies" absent:"The class's own is kept, and never varied"`
 	// CheckedKey is a key without whose right value the driver refuses to expand.
-	CheckedKey string `yaml:"checkedKey"`
+	CheckedKey string `yaml:"checkedKey" says:"A key without whose right value the driver refuses to grow a volume" absent:"Specs on a wrong secret are unsupported"`
 }
 
 // InlineVolume is a CSI volume that is written into a pod.

@@ -14,14 +14,14 @@ import (
 
 // Workload says how the specs' pods run.
 type Workload struct {
-	Node          string                            `yaml:"node"`
-	RunAsUser     *int64                            `yaml:"runAsUser"`
-	NodeSelector  map[string]string                 `yaml:"nodeSelector"`
-	Tolerations   Kube[[]corev1.Toleration]         `yaml:"tolerations"`
-	PriorityClass string                            `yaml:"priorityClass"`
-	Resources     Kube[corev1.ResourceRequirements] `yaml:"resources"`
-	Labels        map[string]string                 `yaml:"labels"`
-	Annotations   map[string]string                 `yaml:"annotations"`
+	Node          string                            `yaml:"node" says:"The one node on which volumes are used" absent:"Any node with the driver"`
+	RunAsUser     *int64                            `yaml:"runAsUser" says:"The pods' user, group and 'fsGroup'" absent:"65532"`
+	NodeSelector  map[string]string                 `yaml:"nodeSelector" says:"That of the specs' pods, written as in a manifest" absent:"None"`
+	Tolerations   Kube[[]corev1.Toleration]         `yaml:"tolerations" says:"Those of the specs' pods, written as in a manifest" absent:"None"`
+	PriorityClass string                            `yaml:"priorityClass" says:"That of the specs' pods" absent:"None"`
+	Resources     Kube[corev1.ResourceRequirements] `yaml:"resources" says:"Those of the specs' pods, written as in a manifest" absent:"None"`
+	Labels        map[string]string                 `yaml:"labels" says:"What the specs' pods get beside claimcheck's own" absent:"Nothing"`
+	Annotations   map[string]string                 `yaml:"annotations" says:"What the specs' pods get beside claimcheck's own" absent:"Nothing"`
 }
 
 // Metadata is what a site's policies want on a kind of object.

@@ -35,6 +35,8 @@ type Log struct {
 	causes []string
 	// downSince is zero while the API server answers, and lastDown is when it last did not.
 	downSince, lastDown time.Time
+	// forgiven is when the last planned disturbance ended.
+	forgiven time.Time
 }
 
 // current serves the whole process, which runs one spec at a time.
@@ -50,18 +52,34 @@ func Begin(ctx context.Context, stretch func(time.Duration) time.Duration) *Log 
 
 // Connect is kube.Connect for the running spec, whose log gets what the client sees.
 func Connect(kubeconfig, contextName string) (*kube.Client, error) {
-	return kube.Connect(kubeconfig, contextName, current.Load().observe)
+	return current.Load().Connect(kubeconfig, contextName)
+}
+
+// Connect is for a process that keeps several logs at once.
+func (l *Log) Connect(kubeconfig, contextName string) (*kube.Client, error) {
+	return kube.Connect(kubeconfig, contextName, l.observe)
 }
 
 // Note adds a cause to the running spec's log.
 func Note(cause string) { current.Load().note(cause) }
 
-// NoteError does so if an error that is about to fail the spec is a refusal, an expired login or a lost connection.
-func NoteError(err error) {
+// Forgive clears the running spec's log after a disturbance that the spec has asked for, such as an upgrade.
+func Forgive() {
+	l := current.Load()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.causes, l.forgiven = nil, time.Now()
+}
+
+// NoteError is Note if an error that is about to fail the spec is a refusal, an expired login or a lost connection.
+func NoteError(err error) { current.Load().NoteError(err) }
+
+// NoteError is for a process that keeps several logs at once.
+func (l *Log) NoteError(err error) {
 	unreached := errors.As(err, new(*url.Error)) && !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, context.Canceled)
 	if unreached || engine.Refused(err) || errors.Is(err, kube.ErrStreamLost) || errors.Is(err, driverconfig.ErrListing) ||
 		apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || apierrors.IsTooManyRequests(err) {
-		Note(err.Error())
+		l.note(err.Error())
 	}
 }
 
@@ -78,6 +96,11 @@ func (l *Log) note(cause string) {
 
 // Causes lists what was seen while the spec ran, and what the scene shows. With none, a failure is the storage's.
 func (l *Log) Causes(scene Scene) []string {
+	l.mu.Lock()
+	if l.forgiven.After(scene.Began) {
+		scene.Began = l.forgiven
+	}
+	l.mu.Unlock()
 	for _, sign := range scene.signs() {
 		l.note(sign)
 	}

@@ -3,6 +3,7 @@ package existing
 
 import (
 	"context"
+	"errors"
 
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/provider"
@@ -35,6 +36,11 @@ func (Provider) Guest(context.Context, provider.Request) (*provider.Guest, error
 // Acquire returns the cluster.
 func (p Provider) Acquire(context.Context, provider.Request) (target.Target, error) {
 	return p.Target, nil
+}
+
+// Upgrade refuses, since the cluster is the user's.
+func (Provider) Upgrade(context.Context, provider.Request, target.Stage) (string, error) {
+	return "", errors.ErrUnsupported
 }
 
 // Release does nothing: each spec has removed what it made.

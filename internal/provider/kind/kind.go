@@ -26,7 +26,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
-const bootLogsTimeout = 30 * time.Second
+const logsTimeout = 30 * time.Second
 
 // Provider boots a cluster for each request.
 type Provider struct {
@@ -35,6 +35,8 @@ type Provider struct {
 	Images *images.Builder
 	// driver, if set, takes the place of the reference driver.
 	driver *install.Source
+	// next, if set, is that driver's next release.
+	next *install.Source
 	// loaded are the images of --load-image, and found all of the driver's when the job began.
 	loaded, found []images.Image
 	// parcel is set inside a VM, where nothing is built and none of the driver's files is read.
@@ -46,6 +48,11 @@ func New(settings config.Settings) (p *Provider, err error) {
 	p = &Provider{settings: settings}
 	if len(settings.Install)+len(settings.Values)+len(settings.Set) > 0 {
 		p.driver, err = install.Read(settings.Install, settings.Values, settings.Set)
+	}
+	if err == nil && len(settings.InstallNext) > 0 {
+		if p.next, err = install.Read(settings.InstallNext, settings.Values, settings.Set); err != nil {
+			err = fmt.Errorf("--install-next: %w", err)
+		}
 	}
 	if err == nil && settings.VM.IsVM() {
 		err = p.suitsVM()
@@ -72,8 +79,10 @@ func (p *Provider) Connect(ctx context.Context, log progress.Log) (err error) {
 		}
 		p.loaded = append(p.loaded, image)
 	}
-	found, err := p.gather(ctx, versions.Newest(), log)
-	p.found = found.Images
+	found, err := p.gather(ctx, p.driver, versions.Newest(), log)
+	if p.found = found.Images; err == nil {
+		_, err = p.gather(ctx, p.next, versions.Newest(), log)
+	}
 	return err
 }
 
@@ -121,7 +130,7 @@ func (p *Provider) Acquire(ctx context.Context, request provider.Request) (targe
 
 // Boot builds what is missing, and creates the cluster. For one that this process has booted, it repeats the steps.
 func (p *Provider) Boot(ctx context.Context, request provider.Request) (description kube.Description, err error) {
-	c, node, settings := p.Cluster(request), request.Node, p.settings
+	c, node := p.Cluster(request), request.Node
 	if !config.MachineOf(p.Images.Engine.CgroupVersion).Boots(node.Version) {
 		return description, images.UnavailableError{Reason: vm.OnlyInVM(node.Version, errors.New("use run or matrix, without --vm none"))}
 	}
@@ -139,23 +148,38 @@ func (p *Provider) Boot(ctx context.Context, request provider.Request) (descript
 	if err != nil {
 		return description, err
 	}
-	description, err = c.Up(ctx, cluster.Options{
-		Version: node.Version, Profile: request.Profile, Images: needed.Set, CustomNode: node.Custom != "", Open: settings.OpenNetwork,
-		Driver: p.driver, Steps: needed.Steps, Load: needed.Images, Fault: settings.Fault, Filesystem: settings.Filesystem, StockTiming: settings.StockTiming, NoTap: settings.NoTap,
-		Timeout: settings.Scale.Of(cluster.BootTimeout), Executable: p.Images.Executable})
-	if err != nil && ctx.Err() == nil && request.EvidenceDir != "" {
-		err = errors.Join(err, saveBootLogs(ctx, c, request))
+	for _, next := range request.Next {
+		if _, err := p.release(ctx, next); err != nil {
+			return description, err
+		}
 	}
-	return description, err
+	description, err = c.Up(ctx, p.options(request, needed))
+	return description, withLogs(ctx, err, c, request, "boot-"+request.Profile.Name)
 }
 
-func saveBootLogs(ctx context.Context, c cluster.Cluster, request provider.Request) error {
-	ctx, cancel := context.WithTimeout(ctx, bootLogsTimeout)
+func (p *Provider) options(request provider.Request, needed parcel) cluster.Options {
+	settings := p.settings
+	return cluster.Options{
+		Version: request.Node.Version, Profile: request.Profile, Images: needed.Set, CustomNode: request.Node.Custom != "", Open: settings.OpenNetwork,
+		Driver: p.driver, Steps: needed.Steps, Load: needed.Images, Fault: settings.Fault, Filesystem: settings.Filesystem, StockTiming: settings.StockTiming, NoTap: settings.NoTap,
+		Timeout: settings.Scale.Of(cluster.BootTimeout), Executable: p.Images.Executable}
+}
+
+// withLogs saves the nodes' logs under a name, if there is a failure for them to explain.
+func withLogs(ctx context.Context, failure error, c cluster.Cluster, request provider.Request, name string) error {
+	if failure == nil || ctx.Err() != nil || request.EvidenceDir == "" {
+		return failure
+	}
+	return errors.Join(failure, saveLogs(ctx, c, request, name))
+}
+
+func saveLogs(ctx context.Context, c cluster.Cluster, request provider.Request, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, logsTimeout)
 	defer cancel()
 	if err := os.MkdirAll(request.EvidenceDir, 0o755); err != nil {
 		return err
 	}
-	path := filepath.Join(request.EvidenceDir, "boot-"+request.Profile.Name+".log")
+	path := filepath.Join(request.EvidenceDir, name+".log")
 	request.Log.Say("saving the nodes' logs in " + path)
 	// With --repeat, an earlier round's boot may have failed too.
 	earlier, _ := os.ReadFile(path)

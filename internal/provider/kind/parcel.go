@@ -44,17 +44,17 @@ func (p *Provider) pack(ctx context.Context, request provider.Request) (parcel, 
 	if err != nil {
 		return parcel{}, err
 	}
-	packed, err := p.gather(ctx, node.Version, request.Log)
+	packed, err := p.gather(ctx, p.driver, node.Version, request.Log)
 	packed.Set, packed.Driver = set, p.driver
 	return packed, err
 }
 
 // gather reads the user's driver for a version, and gets its images. It names all that cannot be had.
-func (p *Provider) gather(ctx context.Context, version versions.Version, log progress.Log) (found parcel, err error) {
-	if found.Images = slices.Clone(p.loaded); p.driver == nil {
+func (p *Provider) gather(ctx context.Context, driver *install.Source, version versions.Version, log progress.Log) (found parcel, err error) {
+	if found.Images = slices.Clone(p.loaded); driver == nil {
 		return found, nil
 	}
-	if found.Steps, err = p.driver.For(version); err != nil {
+	if found.Steps, err = driver.For(version); err != nil {
 		return found, err
 	}
 	run, mentioned := found.Steps.Images()

@@ -34,6 +34,9 @@ const Command = "worker"
 const (
 	resultFD   = 3
 	lifelineFD = 4
+	// These two carry the stages of an upgrade.
+	requestFD = 5
+	replyFD   = 6
 )
 
 // noTest takes the place of *testing.T. The verdict travels in the result.
@@ -53,8 +56,10 @@ func Serve(id string, input io.Reader) error {
 	}
 	// With the parent gone, so is the reader of this output, and a write must not cut the clean-up short.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	syscall.CloseOnExec(resultFD)
-	syscall.CloseOnExec(lifelineFD)
+	for fd := resultFD; fd <= replyFD; fd++ {
+		syscall.CloseOnExec(fd)
+	}
+	given.Upgrade.Proceed = askForStages(os.NewFile(requestFD, "requests"), os.NewFile(replyFD, "replies"))
 	// If the parent is killed, its end of the pipe closes. Ginkgo answers the signal by cleaning up.
 	go func() {
 		_, _ = io.Copy(io.Discard, os.NewFile(lifelineFD, "lifeline"))
@@ -73,7 +78,7 @@ func Serve(id string, input io.Reader) error {
 	})
 	suite, reporter := ginkgo.GinkgoConfiguration()
 	suite.FocusStrings = []string{regexp.QuoteMeta(" "+spec.Text()) + "$"}
-	suite.Timeout = given.Scale.AtLeast(time.Hour)
+	suite.Timeout = given.Scale.AtLeast(time.Hour * time.Duration(1+len(given.Upgrade.Ahead)))
 	suite.GracePeriod = given.Scale.AtLeast(catalog.Grace)
 	reporter.NoColor, reporter.Succinct = true, true
 	format.RegisterCustomFormatter(inALine)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -30,7 +31,8 @@ type Launcher struct {
 }
 
 // Run runs one spec in a child process. A child that gives no result is not-run, never passed.
-func (l Launcher) Run(ctx context.Context, id string) Result {
+// The launcher's target follows the stages of an upgrade that the spec goes through.
+func (l *Launcher) Run(ctx context.Context, id string) Result {
 	result, err := l.run(ctx, id)
 	switch {
 	case err == nil:
@@ -44,21 +46,20 @@ func (l Launcher) Run(ctx context.Context, id string) Result {
 		Leftovers: "its process ended without saying that it had cleaned up"}
 }
 
-func (l Launcher) run(ctx context.Context, id string) (Result, error) {
+func (l *Launcher) run(ctx context.Context, id string) (Result, error) {
 	var result Result
-	resultReader, resultWriter, err := os.Pipe()
-	if err != nil {
-		return result, err
+	var pipes [4]struct{ reader, writer *os.File }
+	for i := range pipes {
+		var err error
+		if pipes[i].reader, pipes[i].writer, err = os.Pipe(); err != nil {
+			return result, err
+		}
+		defer proc.CloseAll(pipes[i].reader, pipes[i].writer)
 	}
-	defer proc.CloseAll(resultReader, resultWriter)
-	lifelineReader, lifelineWriter, err := os.Pipe()
-	if err != nil {
-		return result, err
-	}
-	defer proc.CloseAll(lifelineReader, lifelineWriter)
+	outcome, lifeline, requests, replies := pipes[0], pipes[1], pipes[2], pipes[3]
 
 	cmd := proc.Command(ctx, l.Executable, Command, id)
-	cmd.ExtraFiles = []*os.File{resultWriter, lifelineReader}
+	cmd.ExtraFiles = []*os.File{outcome.writer, lifeline.reader, requests.writer, replies.reader}
 	// Ginkgo's variables could make it skip or repeat the spec.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "GINKGO_") })
 	given, err := json.Marshal(l.Target)
@@ -72,9 +73,12 @@ func (l Launcher) run(ctx context.Context, id string) (Result, error) {
 		cmd.Cancel = func() error { return cmd.Process.Kill() }
 	}
 	decoded := make(chan error, 1)
-	go func() { decoded <- json.NewDecoder(resultReader).Decode(&result) }()
+	go func() { decoded <- json.NewDecoder(outcome.reader).Decode(&result) }()
+	var serving sync.WaitGroup
+	serving.Go(func() { l.serveStages(ctx, requests.reader, replies.writer) })
 	_, exited := proc.Output(cmd)
-	proc.CloseAll(resultWriter)
+	proc.CloseAll(outcome.writer, requests.writer)
+	serving.Wait()
 	if err := <-decoded; err != nil {
 		// Until Ginkgo has taken over the signal, a worker has created nothing.
 		if cmd.ProcessState == nil || cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() == syscall.SIGTERM {

@@ -60,6 +60,8 @@ type Spec struct {
 	OnlyWith versions.Feature `json:"-"`
 	// Slow specs start first, so that they do not run alone at the end.
 	Slow bool `json:"-"`
+	// Across is set for a spec that only `claimcheck upgrade` runs.
+	Across Change `json:"-"`
 	// Alone specs run one at a time, after the others.
 	Alone bool `json:"-"`
 	// InProfile names the spec's cluster profile. With AnyProfile, it is only where the spec runs best.

@@ -9,9 +9,11 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/kube/disturbance"
 	"github.com/claimcheck/claimcheck/internal/node"
+	"github.com/claimcheck/claimcheck/internal/sys/poll"
 )
 
 // KubeletDir is where a kubelet keeps its pods and plugins.
@@ -56,7 +58,8 @@ func (n Node) Try(ctx context.Context, script string, arguments ...string) (stri
 	return printed, err
 }
 
-func (n Node) must(err error) {
+// Must fails the spec if something that was done to the node has failed.
+func (n Node) Must(err error) {
 	GinkgoHelper()
 	if disturbance.NoteError(err); err != nil {
 		Fail(fmt.Sprintf("on node %s: %v", n, err))
@@ -67,7 +70,7 @@ func (n Node) must(err error) {
 func (n Node) Run(ctx context.Context, script string, arguments ...string) string {
 	GinkgoHelper()
 	printed, err := n.Shell(ctx, script, arguments...)
-	n.must(err)
+	n.Must(err)
 	return printed
 }
 
@@ -94,12 +97,36 @@ func (n Node) Undo(t *fixtures.Target, script string, arguments ...string) {
 // The spec has to be Disruptive.
 func (n Node) WithoutKubelet(ctx context.Context, meanwhile func()) {
 	GinkgoHelper()
-	// Registered last, so it runs before the clean-up that needs the kubelet. No interrupt may cancel it.
-	DeferCleanup(func() { n.must(n.StartKubelet(context.WithoutCancel(ctx))) })
-	n.must(n.StopKubelet(context.WithoutCancel(ctx)))
-	meanwhile()
-	n.must(n.StartKubelet(ctx))
+	n.without(ctx, n.StopKubelet, n.StartKubelet, meanwhile)
 	fixtures.Await(ctx, Kubelet(ctx, n.Name, "healthz")).Should(Equal("ok"))
+}
+
+// WithoutControllerManager is WithoutKubelet for the control plane's controller manager.
+func (n Node) WithoutControllerManager(ctx context.Context, meanwhile func()) {
+	GinkgoHelper()
+	n.without(ctx, n.StopControllerManager, n.StartControllerManager, meanwhile)
+}
+
+// WithoutPlugins takes away the sockets by which the node's CSI plugins are registered, while meanwhile runs.
+func (n Node) WithoutPlugins(ctx context.Context, meanwhile func()) {
+	GinkgoHelper()
+	const registry = KubeletDir + "/plugins_registry"
+	n.without(ctx, func(ctx context.Context) error { return n.SetAside(ctx, registry, "*") }, func(ctx context.Context) error { return n.PutBack(ctx, registry) }, meanwhile)
+}
+
+func (n Node) without(ctx context.Context, stop, start func(context.Context) error, meanwhile func()) {
+	GinkgoHelper()
+	uninterrupted := func(action func(context.Context) error) {
+		GinkgoHelper()
+		ctx, cancel := poll.Within(context.WithoutCancel(ctx), Cluster(ctx).Scale.AtLeast(config.UsualWait))
+		defer cancel()
+		n.Must(action(ctx))
+	}
+	// Registered last, so it runs before the clean-up that needs what was stopped.
+	DeferCleanup(func() { uninterrupted(start) })
+	uninterrupted(stop)
+	meanwhile()
+	uninterrupted(start)
 }
 
 // Kubelet reads a path of a kubelet's own API. It needs KubeletMetrics.

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
 
 	"github.com/claimcheck/claimcheck/fixtures"
 	"github.com/claimcheck/claimcheck/internal/kube/disturbance"
@@ -17,6 +18,13 @@ func Tap(ctx context.Context) *tap.Client {
 	client, err := tap.Connect(ctx, API(ctx), Cluster(ctx).Nodes.Names())
 	MustReachTap(err)
 	return client
+}
+
+// AwaitTap waits until the tap of each node answers, as it does soon after a boot.
+func AwaitTap(ctx context.Context) {
+	GinkgoHelper()
+	client := Tap(ctx)
+	fixtures.Await(ctx, func(ctx context.Context) (bool, error) { return true, client.Lift(ctx, "nobody") }).Should(BeTrue())
 }
 
 // MustReachTap ends the spec after an error. That is no verdict if the tap itself has not answered.

@@ -2,23 +2,21 @@ package inside
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/claimcheck/claimcheck/fixtures"
+	"github.com/claimcheck/claimcheck/internal/kube/disturbance"
+	"github.com/claimcheck/claimcheck/internal/node"
 )
 
 // Traces finds what a node holds of a volume. It needs "nodeAccess".
 type Traces struct {
-	node Node
-	// names are those by which a kubelet or a driver may call the volume in a path.
+	node  Node
 	names []string
 	pod   string
 }
@@ -34,32 +32,13 @@ func TracesOf(ctx context.Context, pod *fixtures.Pod, volume *fixtures.Volume) T
 // NamesOf is TracesOf for a volume that the pod's node need not show.
 func NamesOf(ctx context.Context, pod *fixtures.Pod, volume *fixtures.Volume) Traces {
 	GinkgoHelper()
-	traces := Traces{node: NodeOf(ctx, pod), names: []string{volume.Name}, pod: string(pod.UID)}
-	if source := fixtures.Now(ctx, volume.Get).Spec.CSI; source != nil {
-		traces.names = append(traces.names, fmt.Sprintf("%x", sha256.Sum256([]byte(source.VolumeHandle))))
-		// A handle such as "12" would be found in everybody's paths.
-		if len(source.VolumeHandle) >= 16 {
-			traces.names = append(traces.names, source.VolumeHandle)
-		}
-	}
-	return traces
+	return Traces{node: NodeOf(ctx, pod), names: node.NamesInPaths(volume.Name, fixtures.Now(ctx, volume.Get).Spec), pod: string(pod.UID)}
 }
 
-// A device or a folder may go while it is listed. An empty staging folder is the kubelet's own, which it leaves for a driver that does not stage.
-const listTraces = `k=` + KubeletDir + `
-sed 's/^/mount /' /proc/self/mountinfo
-cat /sys/block/loop*/loop/backing_file 2>/dev/null | sed 's/^/loop device on /'
-find $k/pods/*/volumeDevices $k/plugins/*/volumeDevices $k/plugins/*/csi/volumeDevices ! -type d ! -name vol_data.json 2>/dev/null | sed 's/^/device /'
-{ find $k/pods/*/volumes/*/* -prune || true; find $k/plugins/kubernetes.io/csi/*/*/globalmount -prune ! -empty || true; } 2>/dev/null | sed 's/^/folder /'`
-
-func (t Traces) find(ctx context.Context, where *regexp.Regexp) (found []string, err error) {
-	printed, err := t.node.Try(ctx, listTraces)
-	for line := range strings.SplitSeq(printed, "\n") {
-		if where.MatchString(line) && slices.ContainsFunc(t.names, func(name string) bool { return strings.Contains(line, name) }) {
-			found = append(found, line)
-		}
-	}
-	return found, err
+func (t Traces) find(ctx context.Context, where *regexp.Regexp) ([]string, error) {
+	found, err := t.node.Traces(ctx, t.names)
+	disturbance.NoteError(err)
+	return slices.DeleteFunc(found, func(line string) bool { return !where.MatchString(line) }), err
 }
 
 // InKubelet lists the volume's mounts, devices and folders at the paths that the kubelet gives to a driver.

@@ -20,6 +20,7 @@ var standIns = map[string]string{
 *versions*) echo "$MINORS" ;;
 matrix*) mkdir -p "${CLAIMCHECK_REPORT_DIR:-report}"; echo "$2" >"${CLAIMCHECK_REPORT_DIR:-report}/results.json"; [ "$2" != "K8S=${FAILING-}" ] ;;
 report*) mkdir report; cat jobs/*/results.json >report/summary.md; touch report/index.html report/results.json report/junit.xml; [ -z "${FAILING-}" ] ;;
+upgrade* | soak*) mkdir report; echo "$*" >report/summary.md; [ -z "${FAILING-}" ] ;;
 dist*) mkdir dist; touch dist/SHA256SUMS ;;
 esac`,
 	"claimcheck": `mkdir "$CLAIMCHECK_REPORT_DIR"; env | grep ^CLAIMCHECK_ >"$CLAIMCHECK_REPORT_DIR/summary.md"; [ -z "${FAILING-}" ]`,
@@ -72,4 +73,13 @@ func TestTheActionAsksForTheRegistryAndKeepsAFailedRunsReport(t *testing.T) {
 	g.Expect(calls()).To(testkit.Say("make lint", "make test"))
 	g.Expect(testkit.Read(t, runner.Artifacts(), "claimcheck-1.29/summary.md")).To(And(
 		testkit.Say("CLAIMCHECK_IMAGES=registry", "CLAIMCHECK_LABEL_FILTER=core"), Not(ContainSubstring("CLAIMCHECK_INSTALL"))))
+}
+
+func TestAFailedUpgradeOrSoakKeepsItsReport(t *testing.T) {
+	g := NewWithT(t)
+	runner, _ := rehearse(t, "FAILING=yes")
+	g.Expect(runner.Run(t.Context(), ".github/workflows/upgrade.yaml")).To(testkit.FailSaying("the job upgrade"))
+	g.Expect(testkit.Read(t, runner.Artifacts(), "upgrade-1.33-1.34/summary.md")).To(Equal("upgrade FROM=1.33 TO=1.34\n"))
+	g.Expect(runner.Run(t.Context(), ".github/workflows/soak.yaml")).To(testkit.FailSaying("the job soak"))
+	g.Expect(testkit.Read(t, runner.Artifacts(), "soak/summary.md")).To(ContainSubstring("DURATION=1h"))
 }

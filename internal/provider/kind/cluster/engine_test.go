@@ -8,6 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/claimcheck/claimcheck/internal/node"
 	"github.com/claimcheck/claimcheck/internal/sys/proc"
 	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
@@ -24,9 +25,8 @@ func TestNothingRunsInANodeBeforeSystemdIsUp(t *testing.T) {
 	g, calls := NewWithT(t), fakeDocker(t, `case $1 in
 container) echo today ;;
 logs) echo 'INFO: detected cgroup v2'; [ "$(grep -c ^logs "$calls")" -lt 3 ] || echo 'Reached target multi-user.target - Multi-User System.' ;;
-inspect) echo 172.18.0.2 ;;
 esac`)
-	g.Expect(testkit.ErrorOf(awaitStart(t.Context(), "node"))).To(Succeed())
+	g.Expect(node.AwaitStart(t.Context(), "node")).To(Succeed())
 	before, _, entered := strings.Cut(strings.Join(calls(), "\n"), "exec node")
 	g.Expect(entered).To(BeTrue())
 	g.Expect(strings.Count(before, "logs --since=today node")).To(Equal(3))

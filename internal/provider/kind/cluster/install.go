@@ -30,10 +30,7 @@ func (b *boot) installDriver(ctx context.Context) error {
 	if b.Driver == nil {
 		return b.installReference(ctx)
 	}
-	site := install.Site{Client: b.client, ControllerImage: b.Images.SnapshotController.Name, ControlPlane: string(b.controlPlane()), Open: b.Open, Stretch: b.limit,
-		ChecksFields:      b.Version.Has(versions.FieldValidation),
-		ScriptEnvironment: []string{"KUBECONFIG=" + b.Kubeconfig(), "KIND_CLUSTER_NAME=" + b.Name, "KUBERNETES_MINOR=" + b.Version.Minor}}
-	if err := site.Install(ctx, b.Steps); err != nil {
+	if err := b.site().Install(ctx, b.Steps); err != nil {
 		return err
 	}
 	return awaitDNS(ctx, b.client)
@@ -50,4 +47,10 @@ func (b *boot) awaitNodes(ctx context.Context) error {
 		}
 		return err
 	})
+}
+
+func (b *boot) site() install.Site {
+	return install.Site{Client: b.client, ControllerImage: b.Images.SnapshotController.Name, ControlPlane: string(b.controlPlane()), Open: b.Open, Stretch: b.limit,
+		ChecksFields:      b.Version.Has(versions.FieldValidation),
+		ScriptEnvironment: []string{"KUBECONFIG=" + b.Kubeconfig(), "KIND_CLUSTER_NAME=" + b.Name, "KUBERNETES_MINOR=" + b.Version.Minor}}
 }

@@ -4,120 +4,54 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
 	"os"
-	"regexp"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 	kind "sigs.k8s.io/kind/pkg/cluster"
 	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
 
+	"github.com/claimcheck/claimcheck/internal/agent/devices"
 	"github.com/claimcheck/claimcheck/internal/images"
+	"github.com/claimcheck/claimcheck/internal/node"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
-	"github.com/claimcheck/claimcheck/internal/sys/poll"
-	"github.com/claimcheck/claimcheck/internal/sys/proc"
+	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
 const (
-	agentPath = "/usr/local/bin/claimcheck"
-
-	// The podSubnet of kind-config/cluster.yaml, and each node's part of it.
-	podNetwork      = "10.244.0.0/16"
-	podSubnetFormat = "10.244.%d.0/24"
-	cniFormat       = `{"cniVersion": "0.3.1", "name": "claimcheck", "plugins": [{"type": "ptp", "mtu": %s, "ipam": {
-  "type": "host-local", "dataDir": "/run/cni-ipam", "ranges": [[{"subnet": %q}]], "routes": [{"dst": "0.0.0.0/0"}]}}]}`
+	agentPath = node.AgentPath
 
 	fuseMountHelper = "#!/bin/sh\nexec " + agentPath + " agent nfs mount \"$@\"\n"
 )
 
 // furnishNodes gives each node its neighbours' addresses, the agent and the images, once kind has started it.
 func (b *boot) furnishNodes(ctx context.Context) error {
-	var addresses []netip.Addr
-	for _, node := range b.nodes() {
-		address, err := awaitStart(ctx, node)
-		if err != nil {
+	for _, container := range b.nodes() {
+		if err := node.AwaitStart(ctx, container); err != nil {
 			return err
 		}
-		addresses = append(addresses, address)
+		if b.Version.Has(versions.ClosedConnections) {
+			if err := container.WriteFile(ctx, "/etc/default/claimcheck-kubelet", "644", strings.NewReader("DISABLE_HTTP2=true\n")); err != nil {
+				return err
+			}
+		}
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	for index, node := range b.nodes() {
+	for _, container := range b.nodes() {
 		group.Go(func() error {
-			if err := b.connect(ctx, index, addresses); err != nil {
+			if err := node.Connect(ctx, container, b.nodes()); err != nil {
 				return err
 			}
-			if err := installAgent(ctx, node, b.Images.Agent); err != nil {
+			if err := installAgent(ctx, container, b.Images.Agent); err != nil {
 				return err
 			}
-			if _, err := node.Exec(ctx, agentPath, "agent", LoopNodesCommand); err != nil {
+			if _, err := container.Exec(ctx, agentPath, "agent", devices.MakeNodes); err != nil {
 				return err
 			}
-			return b.loadImages(node, append(b.Images.ToLoad(node == b.controlPlane()), b.Load...))
+			return b.loadImages(container, append(b.Images.ToLoad(container == b.controlPlane()), b.Load...))
 		})
 	}
 	return group.Wait()
-}
-
-// safeToEnter is on a node's console once a command may run in it. Until systemd has shared out cgroup v2,
-// such a command lands in the node's top cgroup, and one process there keeps systemd and the kubelet from using it.
-var safeToEnter = regexp.MustCompile(`Reached target .*Multi-User System|detected cgroup v1`)
-
-func awaitSystemd(ctx context.Context, node engine.Container) error {
-	return poll.Until(ctx, "systemd on "+string(node), func() error {
-		// An earlier start's lines say nothing of this one.
-		started, err := engine.Docker(ctx, "container", "inspect", "--format={{.State.StartedAt}}", string(node))
-		if err != nil {
-			return err
-		}
-		console, err := engine.Docker(ctx, "logs", "--since="+started, string(node))
-		if err == nil && !safeToEnter.MatchString(console) {
-			err = errors.New(proc.Tail(console, 1))
-		}
-		return err
-	})
-}
-
-func awaitStart(ctx context.Context, node engine.Container) (netip.Addr, error) {
-	if err := awaitSystemd(ctx, node); err != nil {
-		return netip.Addr{}, err
-	}
-	if err := poll.Until(ctx, "containerd on "+string(node), func() error {
-		_, err := node.Exec(ctx, "test", "-S", "/run/containerd/containerd.sock")
-		return err
-	}); err != nil {
-		return netip.Addr{}, err
-	}
-	address, err := engine.Docker(ctx, "inspect", "--format={{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}", string(node))
-	if err != nil {
-		return netip.Addr{}, err
-	}
-	return netip.ParseAddr(address)
-}
-
-// connect sets up one node's pod network, and the host entries that stand in for Docker's sealed-off resolver.
-func (c Cluster) connect(ctx context.Context, index int, addresses []netip.Addr) error {
-	node := c.nodes()[index]
-	for peerIndex, peer := range c.nodes() {
-		if peer == node {
-			continue
-		}
-		const script = `{ grep -qxF "$1 $2" /etc/hosts || echo "$1 $2" >>/etc/hosts; } && ip route replace "$3" via "$1"`
-		if _, err := node.Exec(ctx, "sh", "-c", script, "sh", addresses[peerIndex].String(), string(peer), fmt.Sprintf(podSubnetFormat, peerIndex)); err != nil {
-			return err
-		}
-	}
-	// Nothing beyond the nodes has a route back to a pod.
-	const once = `iptables --wait -t nat -C "$@" 2>/dev/null || iptables --wait -t nat -A "$@"`
-	if _, err := node.Exec(ctx, "sh", "-c", once, "sh", "POSTROUTING", "-s", podNetwork, "!", "-d", podNetwork, "-o", "eth0", "-j", "MASQUERADE"); err != nil {
-		return err
-	}
-	mtu, err := node.Exec(ctx, "cat", "/sys/class/net/eth0/mtu")
-	if err != nil {
-		return err
-	}
-	cni := fmt.Sprintf(cniFormat, mtu, fmt.Sprintf(podSubnetFormat, index))
-	return node.WriteFile(ctx, "/etc/cni/net.d/10-claimcheck.conflist", "644", strings.NewReader(cni))
 }
 
 func installAgent(ctx context.Context, node engine.Container, agent string) error {
@@ -166,12 +100,12 @@ func (c Cluster) chooseNFSClient(ctx context.Context) (string, error) {
 	return "fuse", nil
 }
 
-// Logs returns what helps to explain a cluster that did not come up.
+// Logs returns what helps to explain a cluster that did not come up, or an upgrade that failed.
 func (c Cluster) Logs(ctx context.Context) string {
 	var logs strings.Builder
 	for _, node := range c.nodes() {
 		console, _ := engine.Docker(ctx, "logs", "--tail=50", string(node))
-		const script = `journalctl --no-pager --lines=300; tail -n 30 /var/log/containers/*.log; true`
+		const script = `journalctl --no-pager --lines=300; tail -n 30 /var/log/containers/*.log; cat ` + upgradeLog + ` 2>/dev/null; true`
 		inside, _ := node.Exec(ctx, "sh", "-c", script)
 		logs.WriteString("=== " + string(node) + "\n" + console + "\n" + inside + "\n")
 	}

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/e2e-framework/klient/decoder"
 
 	"github.com/claimcheck/claimcheck/driver"
@@ -54,6 +55,14 @@ func (b *boot) installReference(ctx context.Context) error {
 		names = append(names, driver.NameGCE, driver.NameEBS)
 	}
 	return poll.Until(ctx, "the reference driver", func() error { return CheckReference(ctx, b.client, slices.Collect(maps.Keys(zones)), names...) })
+}
+
+// rollReference replaces the controller's and the node plugin's pods as a new release would. There is only one release to roll to.
+func (b *boot) rollReference(ctx context.Context) error {
+	patch, api := []byte(`{"spec":{"template":{"metadata":{"annotations":{"claimcheck.io/release":"next"}}}}}`), b.client.AppsV1()
+	_, controllerErr := api.Deployments(driver.Namespace).Patch(ctx, driver.ControllerName, types.MergePatchType, patch, metav1.PatchOptions{})
+	_, nodeErr := api.DaemonSets(driver.Namespace).Patch(ctx, driver.NodePluginName, types.MergePatchType, patch, metav1.PatchOptions{})
+	return errors.Join(controllerErr, nodeErr)
 }
 
 // CheckReference says why the reference driver does not yet serve on the nodes under each of the names.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/agent/devices"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
 )
 
@@ -121,18 +121,17 @@ func (c Cluster) release(ctx context.Context, node engine.Container) error {
 		return nil
 	}
 	// A node without the agent never got as far as mounting anything. The loop devices
-	// of the kubelet and of local volumes, unlike the driver's, outlast their last user.
+	// on its own files, unlike the reference driver's, outlast their last user.
 	// A pod has its own copy of an NFS mount, which the kernel can close promptly only while the server lives.
 	const script = `[ -x "$0" ] || exit 0
 systemctl kill --signal=STOP kubelet.service
-find /var/lib/kubelet/plugins/*/volumeDevices /var/lib/kubelet/plugins/*/csi/volumeDevices "$1" -maxdepth 3 \( -type b -o -type f \) 2>/dev/null |
-	xargs -r -n 1 losetup --noheadings --output NAME --associated | sort -u | xargs -r losetup --detach
+"$0" agent "$1"
 "$0" agent nfs release; nfs=$?
 clients=$(grep -ls kubepods /proc/[0-9]*/cgroup | sed s/cgroup/mountinfo/ | xargs -r grep -ls ' - nfs4\? ' | cut -d/ -f3)
 for pid in $clients; do kill -KILL "$pid"; done
 for pid in $clients; do while [ -e "/proc/$pid" ]; do sleep 0.1; done; done
 "$0" agent driver release && exit $nfs`
-	_, err := node.Exec(ctx, "sh", "-c", script, agentPath, kube.NodeScratch)
+	_, err := node.Exec(ctx, "sh", "-c", script, agentPath, devices.Release)
 	return err
 }
 

@@ -1,0 +1,30 @@
+name: Soak
+on:
+  schedule:
+    - cron: "29 1 * * *"
+  workflow_dispatch:
+permissions:
+  contents: read
+env:
+  CLAIMCHECK_IMAGES: registry
+jobs:
+  soak:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 110
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      # Each night has a new seed. The report has it, and any history that has failed.
+      - run: make soak K8S=1.34 DURATION=1h
+      - run: cat report/summary.md >>"$GITHUB_STEP_SUMMARY"
+        if: ${{ !cancelled() }}
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() }}
+        with:
+          name: soak
+          path: report
+          overwrite: true

@@ -1,0 +1,9 @@
+//go:build !linux
+
+package devices
+
+import "errors"
+
+func makeNodes() error     { return errors.ErrUnsupported }
+func release() error       { return errors.ErrUnsupported }
+func awaitPowerCut() error { return errors.ErrUnsupported }
