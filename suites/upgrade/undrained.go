@@ -37,16 +37,18 @@ func mountsOf(ctx SpecContext, each *tenant) (m mounts) {
 	return m
 }
 
-// stagedElsewhere waits until the new kubelet has taken the volume up, and reports whether it has staged it at another path.
+// passControl mounts and releases a new volume on a node. Its kubelet has then got past whatever it had to do before.
+func passControl(ctx SpecContext, t *Target, node string) {
+	GinkgoHelper()
+	control := inside.Claim(ctx, t, inside.ClassForPinnedPods(ctx, t), ClaimOptions{})
+	inside.Leave(ctx, t, t.RunPodOn(ctx, node, control), control.Volume(ctx))
+}
+
+// stagedElsewhere reports whether the new kubelet has staged the volume at another path. An old kubelet makes no call for what is mounted.
 func stagedElsewhere(ctx SpecContext, each *tenant, old mounts) bool {
 	GinkgoHelper()
-	var since []inspect.Call
-	Await(ctx, func(ctx context.Context) ([]inspect.Call, error) {
-		calls, err := each.volume.Backend().Calls(ctx)
-		since = calls[min(old.calls, len(calls)):]
-		return since, err
-	}).Should(ContainElement(HaveField("Method", BeElementOf("NodeStageVolume", "NodePublishVolume"))), "the new kubelet should take up the volume of a running pod")
-	return slices.ContainsFunc(since, func(call inspect.Call) bool {
+	calls := Now(ctx, each.volume.Backend().Calls)
+	return slices.ContainsFunc(calls[min(old.calls, len(calls)):], func(call inspect.Call) bool {
 		return call.Method == "NodeStageVolume" && call.StagingPath != old.staging
 	})
 }
@@ -54,8 +56,6 @@ func stagedElsewhere(ctx SpecContext, each *tenant, old mounts) bool {
 // whatStays deletes the tenant's pod, and lists what is still there once the node has let go of another volume, whose pod went later.
 func whatStays(ctx SpecContext, each *tenant, old mounts) (stays []string) {
 	GinkgoHelper()
-	t := each.t
-	control := inside.Claim(ctx, t, inside.ClassForPinnedPods(ctx, t), ClaimOptions{})
 	each.writer.Stop(ctx)
 	each.pod.StartDeleting(ctx)
 	// If the driver refuses the second path, the kubelet first waits out its two minutes for the mount.
@@ -63,7 +63,7 @@ func whatStays(ctx SpecContext, each *tenant, old mounts) (stays []string) {
 		pod, err := each.pod.Get(ctx)
 		return apierrors.IsNotFound(err) || err == nil && pod.Status.ContainerStatuses[0].State.Running == nil, nil
 	}).WithTimeout(pastMountWait(ctx)).Should(BeTrue(), "the kubelet should stop a deleted pod")
-	inside.Leave(ctx, t, t.RunPodOn(ctx, each.pod.Node, control), control.Volume(ctx))
+	passControl(ctx, each.t, each.pod.Node)
 	if slices.ContainsFunc(Now(ctx, inside.Calls(each.volume, "NodeUnstageVolume")), func(call inspect.Call) bool { return call.StagingPath == old.staging }) {
 		return nil
 	}
@@ -138,6 +138,7 @@ var _ = Spec("upgrade/undrained", "When a kubelet is upgraded under running pods
 			}
 			through := "Undrained to " + stage.Version.Minor
 			By("looking at the writers")
+			passControl(ctx, t, node)
 			var moved []bool
 			for i, each := range tenants {
 				moved = append(moved, stagedElsewhere(ctx, each, before[i]))
