@@ -92,9 +92,10 @@ func (l *Ledger) follow(ctx context.Context, p *Pod, script string) error {
 func (l *Ledger) take(progress string) {
 	for line := range strings.SplitSeq(progress, "\n") {
 		number, rest, _ := strings.Cut(line, " ")
+		_, hundredths, _ := strings.Cut(rest, ".")
 		if at, err := time.ParseDuration(rest + "s"); number == "failed" {
 			l.failure = line
-		} else if err == nil && number == strconv.Itoa(len(l.acknowledged)) && strings.LastIndex(rest, ".") == len(rest)-3 {
+		} else if err == nil && number == strconv.Itoa(len(l.acknowledged)) && len(hundredths) == 2 {
 			l.acknowledged = append(l.acknowledged, at)
 		}
 	}
