@@ -76,6 +76,7 @@ func TestOnlyAFailureForTheRightReasonIsACatch(t *testing.T) {
 		g.Expect(trial.Missed(missed)).To(ConsistOf(ContainSubstring("survived")))
 	}
 	g.Expect(NotPassed(run(results.Passed, ""), []string{"a/one", "a/two"})).To(ConsistOf(HavePrefix("a/two")))
+	g.Expect(NotPassed(run(results.KnownIssue, ""), []string{"a/one"})).To(BeEmpty())
 }
 
 func TestThePageHasTodaysTrials(t *testing.T) {

@@ -176,10 +176,10 @@ func (t Trial) Missed(run results.Run) (problems []string) {
 	return problems
 }
 
-// NotPassed names the specs that should have passed in the run, and did not.
+// NotPassed names the specs that should have passed in the run, and did not. A known issue of Kubernetes is no failure, so a fault's still stands out.
 func NotPassed(run results.Run, ids []string) (problems []string) {
 	for _, id := range ids {
-		if spec := run.Spec(id); spec.Outcome != results.Passed {
+		if spec := run.Spec(id); spec.Outcome != results.Passed && spec.Outcome != results.KnownIssue {
 			problems = append(problems, fmt.Sprintf("%s should pass on %s, and is %s: %s", id, run.Kubernetes, spec.Outcome, spec.Reason))
 		}
 	}
