@@ -65,7 +65,7 @@ func (o upgradeOptions) path() ([]versions.Version, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--to: %w", err)
 	} else if to.Compare(from) < 0 {
-		return nil, fmt.Errorf("Kubernetes cannot go back from %s to %s; swap --from and --to", from.Minor, to.Minor)
+		return nil, fmt.Errorf("a cluster cannot go back from %s to %s; swap --from and --to", from.Minor, to.Minor)
 	}
 	return versions.Select(from.Minor + "-" + to.Minor)
 }

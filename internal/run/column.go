@@ -45,7 +45,7 @@ func (c column) run(ctx context.Context) {
 	if len(c.groups()) == 0 || !c.runInVM(ctx) {
 		c.runGroups(ctx)
 	}
-	c.entry.update(func(*results.Run) {})
+	c.entry.update(c.job.dropUnneededTrial)
 }
 
 // request names the cluster after the run's start, so that a resumed run can find what a killed one left.

@@ -8,6 +8,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/run/worker"
 	"github.com/claimcheck/claimcheck/internal/spec/catalog"
+	"github.com/claimcheck/claimcheck/internal/spec/plan"
 )
 
 // tryClass runs the trial of the class before any other spec, whatever the filter says. It returns the specs
@@ -37,4 +38,13 @@ func (c column) tryClass(ctx context.Context, launcher *worker.Launcher, specs [
 	}
 	c.explainNotRun(rest, "the class was not shown to be safe; see "+catalog.TrialID)
 	return nil, result.Leftovers == ""
+}
+
+// dropUnneededTrial keeps a spec that the command does not have from being counted as skipped.
+func (j Job) dropUnneededTrial(run *results.Run) {
+	at := slices.IndexFunc(run.Specs, func(spec results.Spec) bool { return spec.ID == catalog.TrialID && spec.Outcome == results.Skipped })
+	if j.Command != Run && at >= 0 {
+		run.Specs = slices.Delete(run.Specs, at, at+1)
+		run.Features = plan.Features(slices.Delete(slices.Clone(j.Specs), at, at+1))
+	}
 }

@@ -42,8 +42,8 @@ func readDisk(root string, mounts []*mountinfo.Info) (disk, error) {
 		switch filesystem, mounted := foreign[path]; {
 		case entry.IsDir() && (mounted || path == "/var/lib/containerd"):
 			return fs.SkipDir
-		case entry.IsDir() || mounted && !strings.HasSuffix(filesystem, "tmpfs") || unix.Lstat(path, &stat) != nil:
-		default:
+		case entry.IsDir() || mounted && !strings.HasSuffix(filesystem, "tmpfs"):
+		case unix.Lstat(path, &stat) == nil:
 			if found.files[file{stat.Dev, stat.Ino}] = true; mounted && stat.Mode&unix.S_IFMT == unix.S_IFBLK {
 				found.devices[stat.Rdev] = true
 			}
