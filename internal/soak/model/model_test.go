@@ -122,6 +122,15 @@ func TestAShrunkHistoryStillFailsAndNeedsEveryStep(t *testing.T) {
 	})
 }
 
+func TestNoHistoryIsRetriedBesideARestart(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		best, tried := Shrunk{History: anyHistory(t)}, map[string]bool{}
+		for round := best.nextRound(Everything(), 4, tried); len(round) > 0; round = best.nextRound(Everything(), 4, tried) {
+			NewWithT(t).Expect(len(round) == 1 || !slices.ContainsFunc(slices.Concat(round...), isRestart)).To(BeTrue())
+		}
+	})
+}
+
 func TestAFailureThatDoesNotComeBackKeepsItsHistory(t *testing.T) {
 	history := series(1, Everything(), 1)[0]
 	shrunk := Shrink(t.Context(), history, Everything(), 4, func(context.Context, History) History { return nil })

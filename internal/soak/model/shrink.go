@@ -20,33 +20,65 @@ type Shrunk struct {
 func Shrink(ctx context.Context, failing History, abilities Abilities, atOnce int, retry Retry) Shrunk {
 	best, tried := Shrunk{History: failing}, map[string]bool{}
 	for ctx.Err() == nil {
-		var round []History
-		for _, candidate := range best.candidates() {
-			if candidate = candidate.Possible(abilities); len(round) < atOnce && len(candidate) > 0 && !tried[candidate.String()] {
-				round, tried[candidate.String()] = append(round, candidate), true
-			}
-		}
+		round := best.nextRound(abilities, atOnce, tried)
 		if len(round) == 0 {
 			best.Minimal = best.Recurred
 			break
 		}
-		failures := make([]History, len(round))
-		var playing sync.WaitGroup
-		for i, candidate := range round {
-			playing.Go(func() { failures[i] = retry(ctx, candidate) })
-		}
-		playing.Wait()
-		for _, failure := range failures {
-			if best.Recurred = best.Recurred || len(failure) > 0; len(failure) > 0 && len(failure) < len(best.History) {
-				best.History = failure
-			}
-		}
+		best.play(ctx, round, tried, retry)
 	}
 	return best
 }
 
-// candidates come boldest first, since a round takes as long as its longest history. Most defects need only the steps that made the volume.
-func (s Shrunk) candidates() (all []History) {
+// nextRound has a history with a restart alone, since the others would have that restart among their steps too.
+func (s *Shrunk) nextRound(abilities Abilities, atOnce int, tried map[string]bool) (round []History) {
+	for _, candidate := range s.candidates() {
+		candidate = candidate.Possible(abilities)
+		alone := slices.ContainsFunc(candidate, isRestart)
+		if len(candidate) == 0 || tried[candidate.String()] || alone && len(round) > 0 {
+			continue
+		}
+		if round, tried[candidate.String()] = append(round, candidate), true; alone || len(round) == atOnce {
+			break
+		}
+	}
+	return round
+}
+
+// play ends the round as soon as a shorter history has failed. Those that this cuts off count as untried.
+func (s *Shrunk) play(ctx context.Context, round []History, tried map[string]bool, retry Retry) {
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	var mu sync.Mutex
+	var playing sync.WaitGroup
+	for _, candidate := range round {
+		playing.Go(func() {
+			failure := retry(ctx, candidate)
+			mu.Lock()
+			defer mu.Unlock()
+			tried[candidate.String()] = ctx.Err() == nil
+			if s.Recurred = s.Recurred || len(failure) > 0; len(failure) > 0 && len(failure) < len(s.History) {
+				s.History = failure
+				end()
+			}
+		})
+	}
+	playing.Wait()
+}
+
+func isRestart(step Step) bool { return slices.Contains(Restarts, step.Do) }
+
+// undisturbed is the history without its restarts, and with no call lost or repeated.
+func (h History) undisturbed() History {
+	calm := slices.DeleteFunc(slices.Clone(h), isRestart)
+	for i := range calm {
+		calm[i].Calls = ""
+	}
+	return calm
+}
+
+// candidates come boldest first. Most defects need no disturbance, and only the steps that made the volume.
+func (s *Shrunk) candidates() (all []History) {
 	h := s.History
 	last, line := len(h)-1, h.ancestry()
 	if !s.Recurred {
@@ -69,7 +101,11 @@ func (s Shrunk) candidates() (all []History) {
 	for left := range slices.Backward(h) {
 		all = append(all, h.keep(func(i int, _ Step) bool { return i != left }))
 	}
-	return slices.DeleteFunc(all, func(candidate History) bool { return s.Recurred && len(candidate) == len(h) })
+	var calm []History
+	for _, candidate := range all {
+		calm = append(calm, candidate.undisturbed())
+	}
+	return slices.DeleteFunc(append(calm, all...), func(candidate History) bool { return s.Recurred && len(candidate) == len(h) })
 }
 
 func (h History) keep(wanted func(int, Step) bool) (kept History) {
