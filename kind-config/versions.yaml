@@ -356,7 +356,7 @@ knownIssues:
     arrival:
       meaning: Existing volumes are unchanged. No pod is placed on a full node while its node plugin restarts.
     reference: https://github.com/kubernetes/kubernetes/issues/126921
-    measured: Present on 1.25, 1.29 and 1.34. The kubelet of 1.17 keeps a driver that has gone, and so its limit.
+    measured: Present on 1.29 and 1.34. The kubelet of 1.17 keeps a driver that has gone, and so its limit.
   skewed-resize-status:
     title: A second resize under a kubelet that is one version behind
     arrival:
