@@ -23,8 +23,8 @@ import (
 func testATargetIsReadAgain(t *testing.T, c cluster) {
 	g, worker := NewWithT(t), c.nodes()[1]
 	held := must(target.Discover(t.Context(), config.ForTarget{Kubeconfig: c.kubeconfig, StorageClass: driver.StorageClass}))
-	g.Expect(held.Nodes).To(ConsistOf(node.Node{Name: c.nodes()[0], Role: node.ControlPlane, Version: held.Version, Usable: true},
-		node.Node{Name: worker, Role: node.Worker, Version: held.Version, Usable: true}))
+	g.Expect(held.Nodes).To(ConsistOf(node.Node{Name: c.nodes()[0], Role: node.ControlPlane, Version: held.Version, Release: held.Kubernetes, Usable: true},
+		node.Node{Name: worker, Role: node.Worker, Version: held.Version, Release: held.Kubernetes, Usable: true}))
 	g.Expect(held.Offers(capability.TwoNodes)).To(BeTrue())
 
 	c.kubectl(t, "cordon", worker)
