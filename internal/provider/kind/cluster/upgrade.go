@@ -131,6 +131,8 @@ func (u upgrade) upgradeKubelet(ctx context.Context) error {
 		if err := kubeadm(ctx, node, arguments...); err != nil {
 			return err
 		}
+	} else if err := u.hurryAPIServer(ctx); err != nil { // A new kubelet restarts the control plane's pods.
+		return err
 	}
 	_, err := node.Exec(ctx, "sh", "-ec", `systemctl stop kubelet; mv `+newPrograms+`/* /usr/bin; systemctl start kubelet`)
 	return err
