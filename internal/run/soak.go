@@ -53,8 +53,7 @@ func checkResult(spec catalog.Spec, outcome soak.Outcome, options soak.Options, 
 	result := worker.Result{Outcome: results.Passed, Behaviour: results.Present, Observed: "it held at every step", UsedDriver: true,
 		Facts: []results.Fact{{Name: "Times checked: " + strings.TrimPrefix(spec.ID, "soak/"), Value: fmt.Sprint(outcome.Held[check])}}}
 	if check == soak.OperationsEnd {
-		result.Facts = append(result.Facts, results.Fact{Name: "Soaked", Value: fmt.Sprintf("%d steps in %d histories, with %d pairs and %d triples of operations",
-			outcome.Steps, outcome.Histories, len(outcome.Coverage.Of(2)), len(outcome.Coverage.Of(3)))})
+		result.Facts = append(result.Facts, results.Fact{Name: "Soaked", Value: outcome.Tally()})
 		for _, need := range outcome.Declined {
 			result.Reason += fmt.Sprintf("the driver declines capabilities.%s, so that was left out\n", need)
 		}

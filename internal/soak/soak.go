@@ -55,6 +55,11 @@ type Outcome struct {
 	Spoilt, Leftovers []string
 }
 
+// Tally says how much has been tried.
+func (o Outcome) Tally() string {
+	return fmt.Sprintf("%d steps in %d histories, with %d pairs and %d triples of operations", o.Steps, o.Histories, len(o.Coverage.Of(2)), len(o.Coverage.Of(3)))
+}
+
 // soak is what the histories of one run share.
 type soak struct {
 	Options
@@ -141,8 +146,7 @@ func (s *soak) explore(ctx context.Context) {
 func (s *soak) sayProgress(deadline time.Time) {
 	s.update(func(o *Outcome) {
 		if o.Steps > 0 {
-			s.log.Say(fmt.Sprintf("%d steps in %d histories, with %d pairs and %d triples of operations; %s left",
-				o.Steps, o.Histories, len(o.Coverage.Of(2)), len(o.Coverage.Of(3)), max(0, time.Until(deadline)).Round(time.Second)))
+			s.log.Say(fmt.Sprintf("%s; %s left", o.Tally(), max(0, time.Until(deadline)).Round(time.Second)))
 		}
 	})
 }
