@@ -20,8 +20,11 @@ var ErrStreamLost = errors.New("the connection to the pod ended before the comma
 
 // A runtime hangs up as soon as a command ends. If the client's keep-alive crosses that, the proxies between
 // drop what they still hold, and client-go reports success. So the status travels in the output, and the
-// command ends only once the client has seen it and closed the input.
+// command ends only once the client has seen it and answered.
 const untilHeard = `"$@"; printf '\nclaimcheck-exit-status %d\n' $?; read -r _; exit 0`
+
+// heard is that answer. The end of the input would not do: on a busy node, containerd loses the end of an empty one.
+const heard = "\n"
 
 const longestStatusLine = 32
 
@@ -79,7 +82,7 @@ func (c *Client) ExecWithInput(ctx context.Context, namespace, pod string, data 
 	defer func() { _ = input.Close() }()
 	stdout := &transcript{input: input}
 	var stderr bytes.Buffer
-	err := c.stream(ctx, request.URL(), remotecommand.StreamOptions{Stdin: io.MultiReader(bytes.NewReader(data), stdin), Stdout: stdout, Stderr: &stderr})
+	err := c.stream(ctx, request.URL(), remotecommand.StreamOptions{Stdin: io.MultiReader(bytes.NewReader(data), stdin, strings.NewReader(heard)), Stdout: stdout, Stderr: &stderr})
 	if ctx.Err() != nil {
 		// The streams may still be writing.
 		return "", context.Cause(ctx)

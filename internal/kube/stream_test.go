@@ -23,8 +23,9 @@ func execAt(t *testing.T, handler http.HandlerFunc) (string, error) {
 	return (&Client{Interface: kubernetes.NewForConfigOrDie(config), config: config}).ExecWithInput(t.Context(), "space", "pod", []byte("data"), "cat")
 }
 
-func TestExecUsesAWebSocketBehindAProxyThatPassesNoSPDY(t *testing.T) {
-	NewWithT(t).Expect(execAt(t, func(w http.ResponseWriter, r *http.Request) {
+// overWebSocket is a server that refuses SPDY, and plays the command.
+func overWebSocket(command func(stdin io.Reader, stdout io.Writer)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
 		if !wsstream.IsWebSocketRequest(r) {
 			http.Error(w, "unsupported upgrade", http.StatusBadRequest)
 			return
@@ -36,10 +37,26 @@ func TestExecUsesAWebSocketBehindAProxyThatPassesNoSPDY(t *testing.T) {
 			return
 		}
 		defer func() { _ = connection.Close() }()
-		_, _ = io.CopyN(channels[remotecommand.StreamStdOut], channels[remotecommand.StreamStdIn], int64(len("data")))
-		_, _ = io.WriteString(channels[remotecommand.StreamStdOut], "\nclaimcheck-exit-status 0\n")
-		_, _ = io.Copy(io.Discard, channels[remotecommand.StreamStdIn])
-	})).To(Equal("data"))
+		command(channels[remotecommand.StreamStdIn], channels[remotecommand.StreamStdOut])
+	}
+}
+
+func TestExecUsesAWebSocketBehindAProxyThatPassesNoSPDY(t *testing.T) {
+	NewWithT(t).Expect(execAt(t, overWebSocket(func(stdin io.Reader, stdout io.Writer) {
+		_, _ = io.CopyN(stdout, stdin, int64(len("data")))
+		_, _ = io.WriteString(stdout, "\nclaimcheck-exit-status 0\n")
+		_, _ = io.Copy(io.Discard, stdin)
+	}))).To(Equal("data"))
+}
+
+func TestACommandIsAnsweredWithALineSinceTheEndOfItsInputCanBeLost(t *testing.T) {
+	g, received := NewWithT(t), make(chan string, 1)
+	g.Expect(execAt(t, overWebSocket(func(stdin io.Reader, stdout io.Writer) {
+		_, _ = io.WriteString(stdout, "\nclaimcheck-exit-status 0\n")
+		all, _ := io.ReadAll(stdin)
+		received <- string(all)
+	}))).To(BeEmpty())
+	g.Expect(<-received).To(Equal("data\n"))
 }
 
 func TestExecKeepsBothRefusals(t *testing.T) {
