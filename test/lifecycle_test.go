@@ -4,6 +4,7 @@ package test
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -68,4 +69,13 @@ func TestCleanRemovesTheVolumesOfNodesThatACrashHasTaken(t *testing.T) {
 	run.kill()
 	tool(t, append([]string{"docker", "rm", "--force"}, slices.DeleteFunc(nodes(), func(id string) bool { return slices.Contains(before, id) })...)...)
 	NewWithT(t).Expect(claimcheck(t, "clean").exits(0)).To(ContainSubstring("1 leftover removed"))
+}
+
+func TestALoopDeviceWhoseFileADriverHasDeletedGoesWithItsCluster(t *testing.T) {
+	leavesNothing(t)
+	const name = "claimcheck-test-loops"
+	claimcheck(t, "cluster", "up", "--name="+name, "--write-kubeconfig="+filepath.Join(t.TempDir(), "kubeconfig")).exits(0)
+	defer func() { claimcheck(t, "cluster", "down", "--name="+name).exits(0) }()
+	tool(t, "docker", "exec", name+"-worker", "timeout", "20", "sh", "-ec",
+		`truncate -s 1M /var/volume; losetup --find /var/volume; until [ "$(stat -c %h /var/volume)" = 2 ]; do sleep 0.1; done; rm /var/volume`)
 }

@@ -50,7 +50,13 @@ func (n Node) PowerOn(ctx context.Context) error {
 	if err := AwaitStart(ctx, container); err != nil {
 		return err
 	}
-	_, err := container.Exec(ctx, AgentPath, "agent", devices.MakeNodes)
+	return MindLoopDevices(ctx, container)
+}
+
+// MindLoopDevices lets a node use the host's loop devices, and has it note which are its own. It has to follow each start of the container.
+func MindLoopDevices(ctx context.Context, node engine.Container) error {
+	const script = `"$0" agent "$1"; systemctl --quiet is-active "$2" || systemd-run --quiet --collect --unit="$2" "$0" agent "$2"`
+	_, err := node.Exec(ctx, "sh", "-ec", script, AgentPath, devices.MakeNodes, devices.KeepFiles)
 	return err
 }
 

@@ -48,7 +48,7 @@ func release() error {
 	if err != nil {
 		return err
 	}
-	held, err := doom(func(loop loop) bool { return own.files[loop.backing] })
+	held, err := doom(func(loop loop) bool { return own.has(loop.backing) })
 	for _, device := range held {
 		err = errors.Join(err, device.Close())
 	}
@@ -60,7 +60,7 @@ func awaitPowerCut() error {
 	if err != nil {
 		return err
 	}
-	held, err := doom(func(loop loop) bool { return own.files[loop.backing] || own.devices[loop.number] })
+	held, err := doom(func(loop loop) bool { return own.has(loop.backing) || own.devices[loop.number] })
 	if err != nil {
 		return err
 	}
@@ -81,18 +81,38 @@ type loop struct {
 	backing file
 }
 
+// attachedLoops names those of the whole host.
+func attachedLoops() (names []string) {
+	dirs, _ := filepath.Glob("/sys/block/loop*/loop")
+	for _, dir := range dirs {
+		names = append(names, filepath.Base(filepath.Dir(dir)))
+	}
+	return names
+}
+
+// openLoop is not ok for a device that has gone meanwhile, or that has no file here and so is another node's.
+func openLoop(name string) (device *os.File, attached loop, ok bool) {
+	device, err := os.Open("/dev/" + name)
+	if err != nil {
+		return nil, loop{}, false
+	}
+	var stat unix.Stat_t
+	status, err := unix.IoctlLoopGetStatus64(int(device.Fd()))
+	if err != nil || unix.Fstat(int(device.Fd()), &stat) != nil {
+		_ = device.Close()
+		return nil, loop{}, false
+	}
+	return device, loop{stat.Rdev, file{status.Device, status.Inode}}, true
+}
+
 // doom opens each chosen device, and has the kernel detach it once its last user has closed it.
 func doom(chosen func(loop) bool) (held []*os.File, err error) {
-	attached, err := filepath.Glob("/sys/block/loop*/loop")
-	for _, dir := range attached {
-		// A device that has gone meanwhile, or that has no file here, is another node's.
-		device, openErr := os.Open("/dev/" + filepath.Base(filepath.Dir(dir)))
-		if openErr != nil {
+	for _, name := range attachedLoops() {
+		device, attached, ok := openLoop(name)
+		if !ok {
 			continue
 		}
-		var stat unix.Stat_t
-		status, statusErr := unix.IoctlLoopGetStatus64(int(device.Fd()))
-		if statusErr != nil || unix.Fstat(int(device.Fd()), &stat) != nil || !chosen(loop{stat.Rdev, file{status.Device, status.Inode}}) {
+		if !chosen(attached) {
 			err = errors.Join(err, device.Close())
 			continue
 		}

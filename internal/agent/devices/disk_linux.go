@@ -1,6 +1,7 @@
 package devices
 
 import (
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"strings"
@@ -14,15 +15,20 @@ const kubeletDir = "/var/lib/kubelet/"
 // file is how the kernel tells files apart, whatever they are called in a container.
 type file struct{ device, inode uint64 }
 
+func (f file) name() string { return fmt.Sprintf("%d-%d", f.device, f.inode) }
+
 // disk is what proves that a loop device is a node's own: the file behind it, or a mount that the node has of it.
 type disk struct {
-	files   map[file]bool
+	// files has a path for each.
+	files   map[file]string
 	devices map[uint64]bool
 }
 
+func (d disk) has(wanted file) bool { return d.files[wanted] != "" }
+
 // readDisk never looks into a volume, whose server may be gone.
 func readDisk(root string, mounts []*mountinfo.Info) (disk, error) {
-	found := disk{files: map[file]bool{}, devices: map[uint64]bool{}}
+	found := disk{files: map[file]string{}, devices: map[uint64]bool{}}
 	var top unix.Stat_t
 	if err := unix.Stat(root, &top); err != nil {
 		return found, err
@@ -44,7 +50,7 @@ func readDisk(root string, mounts []*mountinfo.Info) (disk, error) {
 			return fs.SkipDir
 		case entry.IsDir() || mounted && !strings.HasSuffix(filesystem, "tmpfs"):
 		case unix.Lstat(path, &stat) == nil:
-			if found.files[file{stat.Dev, stat.Ino}] = true; mounted && stat.Mode&unix.S_IFMT == unix.S_IFBLK {
+			if found.files[file{stat.Dev, stat.Ino}] = path; mounted && stat.Mode&unix.S_IFMT == unix.S_IFBLK {
 				found.devices[stat.Rdev] = true
 			}
 		}

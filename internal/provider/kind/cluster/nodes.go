@@ -11,7 +11,6 @@ import (
 	kind "sigs.k8s.io/kind/pkg/cluster"
 	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
 
-	"github.com/claimcheck/claimcheck/internal/agent/devices"
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/node"
 	"github.com/claimcheck/claimcheck/internal/sys/engine"
@@ -42,10 +41,10 @@ func (b *boot) furnishNodes(ctx context.Context) error {
 			if err := node.Connect(ctx, container, b.nodes()); err != nil {
 				return err
 			}
-			if err := installAgent(ctx, container, b.Images.Agent); err != nil {
+			if err := installProgram(ctx, container, b.Images.Agent, agentPath); err != nil {
 				return err
 			}
-			if _, err := container.Exec(ctx, agentPath, "agent", devices.MakeNodes); err != nil {
+			if err := node.MindLoopDevices(ctx, container); err != nil {
 				return err
 			}
 			return b.loadImages(container, append(b.Images.ToLoad(container == b.controlPlane()), b.Load...))
@@ -54,12 +53,12 @@ func (b *boot) furnishNodes(ctx context.Context) error {
 	return group.Wait()
 }
 
-func installAgent(ctx context.Context, node engine.Container, agent string) error {
-	binary, err := os.Open(agent)
+func installProgram(ctx context.Context, node engine.Container, from, to string) error {
+	binary, err := os.Open(from)
 	if err != nil {
 		return err
 	}
-	return errors.Join(node.WriteFile(ctx, agentPath, "755", binary), binary.Close())
+	return errors.Join(node.WriteFile(ctx, to, "755", binary), binary.Close())
 }
 
 func (c Cluster) loadImages(container engine.Container, wanted []images.Image) error {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -67,11 +66,7 @@ func (u upgrade) deliverRelease(ctx context.Context) error {
 		deliveries = append(deliveries, func(context.Context) error { return u.loadImages(node, wanted) })
 		for _, program := range u.release.Programs {
 			deliveries = append(deliveries, func(ctx context.Context) error {
-				file, err := os.Open(program)
-				if err != nil {
-					return err
-				}
-				return errors.Join(node.WriteFile(ctx, path.Join(newPrograms, filepath.Base(program)), "755", file), file.Close())
+				return installProgram(ctx, node, program, path.Join(newPrograms, filepath.Base(program)))
 			})
 		}
 	}
