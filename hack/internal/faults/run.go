@@ -77,8 +77,16 @@ func shares(trials []Trial) (all [][]Trial) {
 			all[at] = append(all[at], trial)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b []Trial) int { return len(b) - len(a) })
+	slices.SortStableFunc(all, func(a, b []Trial) int { return effort(b) - effort(a) })
 	return all
+}
+
+// effort counts an upgrade as ten runs in a cluster that is up.
+func effort(share []Trial) int {
+	if share[0].From != "" {
+		return 10 * len(share)
+	}
+	return len(share)
 }
 
 func (b Bench) note(trial Trial, problems []string) error {
