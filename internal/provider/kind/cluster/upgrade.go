@@ -41,8 +41,8 @@ type upgrade struct {
 func (c Cluster) Upgrade(ctx context.Context, stage target.Stage, next Next) (release string, err error) {
 	u := upgrade{&boot{Cluster: c, Options: next.Options}, stage, next.Release}
 	steps := map[target.StageKind]step{
-		target.NewControlPlane: inOrder(u.deliverRelease, u.hurryAPIServer, u.upgradeControlPlane, u.awaitAPIServer, u.suitPackagedDNS,
-			together(u.supplyRecyclerImage, u.describe), u.storeDescription),
+		target.NewControlPlane: inOrder(u.deliverRelease, u.hurryAPIServer, u.hurry("kube-scheduler", "10259"), u.upgradeControlPlane,
+			u.awaitAPIServer, u.suitPackagedDNS, together(u.supplyRecyclerImage, u.describe), u.storeDescription),
 		target.Cordon:     u.cordon(true),
 		target.NewKubelet: inOrder(u.upgradeKubelet, u.awaitKubelet(stage.Node.Name), u.cordon(false), u.awaitNodes),
 		target.NewDriver:  u.replaceDriver,
@@ -89,17 +89,24 @@ func (u upgrade) upgradeControlPlane(ctx context.Context) error {
 	return kubeadm(ctx, u.controlPlane(), "apply", u.release.Name, "--force", "--etcd-upgrade=false", "--certificate-renewal=false", "--ignore-preflight-errors=all")
 }
 
-// hurryAPIServer comes before its restart. One that has stopped listening would wait for its watchers until it is killed, 30 s later.
-func (u upgrade) hurryAPIServer(ctx context.Context) error {
-	if u.StockTiming {
-		return nil
-	}
+// hurry comes before the restart of a program of the control plane. Once it has stopped listening, the API server would wait
+// for its watchers, and an old scheduler for a pod, until it is killed 30 s later.
+func (u upgrade) hurry(program, port string) step {
 	// systemd takes one $ of two.
-	const script = `old=$$(pgrep --exact kube-apiserver)
-while ss --no-header --listening --tcp sport = :6443 | grep -q .; do sleep 0.5; done
-[ "$$(pgrep --oldest --exact kube-apiserver)" != "$$old" ] || kill -KILL "$$old"`
-	_, err := u.controlPlane().Exec(ctx, "systemd-run", "--quiet", "--collect", "sh", "-c", script)
-	return err
+	const script = `old=$$(pgrep --exact "$$1")
+while ss --no-header --listening --tcp sport = ":$$2" | grep -q .; do sleep 0.5; done
+[ "$$(pgrep --oldest --exact "$$1")" != "$$old" ] || kill -KILL "$$old"`
+	return func(ctx context.Context) error {
+		if u.StockTiming {
+			return nil
+		}
+		_, err := u.controlPlane().Exec(ctx, "systemd-run", "--quiet", "--collect", "sh", "-c", script, "sh", program, port)
+		return err
+	}
+}
+
+func (u upgrade) hurryAPIServer(ctx context.Context) error {
+	return u.hurry("kube-apiserver", "6443")(ctx)
 }
 
 func (u upgrade) awaitAPIServer(ctx context.Context) error {
