@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"reflect"
 	"regexp"
 	"syscall"
 	"time"
@@ -18,10 +17,7 @@ import (
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
 	"github.com/onsi/gomega/format"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/spec/catalog"
 	"github.com/claimcheck/claimcheck/internal/sys/presence"
 	"github.com/claimcheck/claimcheck/internal/target"
@@ -86,15 +82,4 @@ func Serve(id string, input io.Reader) error {
 	ginkgo.RunSpecs(noTest{}, "claimcheck", suite, reporter,
 		ginkgo.AroundNode(func(ctx context.Context) context.Context { return target.NewContext(ctx, &given) }))
 	return sent
-}
-
-// inALine keeps Gomega's own matchers from printing pages of an object. The evidence has it whole.
-func inALine(value any) (string, bool) {
-	switch value.(type) {
-	case *corev1.Pod, *corev1.PersistentVolume, *corev1.PersistentVolumeClaim:
-		if !reflect.ValueOf(value).IsNil() {
-			return kube.Summarize(value.(metav1.Object)), true
-		}
-	}
-	return "", false
 }

@@ -154,7 +154,7 @@ func (result *Result) takeFailures(report types.SpecReport) {
 }
 
 func explain(report types.SpecReport, failure types.Failure) string {
-	text := strings.TrimSpace(failure.Message + "\n" + failure.ForwardedPanic)
+	text := strings.TrimSpace(plainly(failure.Message) + "\n" + failure.ForwardedPanic)
 	step := ""
 	for _, event := range report.SpecEvents.WithType(types.SpecEventByStart) {
 		if event.TimelineLocation.Order < failure.TimelineLocation.Order {
