@@ -32,7 +32,9 @@ var _ = Spec("plugins/csi-v0-refused", "A plugin that offers only CSI 0.3 is tol
 	registers.SeePull(84533), func(ctx SpecContext, t *Target) {
 		By("offering CSI 0.3")
 		old := inside.RunPlugin(ctx, t, "old", inside.RegistryDir, "0.3.0")
-		Await(ctx, old.Log).Should(MatchRegexp(regexp.QuoteMeta(standin.RefusedLine) + `.*(?i:version).*0\.3\.0`))
+		refused := MatchRegexp(regexp.QuoteMeta(standin.RefusedLine) + `.*(?i:version).*0\.3\.0`)
+		Await(ctx, old.Log).Should(Or(refused, ContainSubstring(standin.RegisteredLine)))
+		Expect(Now(ctx, old.Log)).To(refused, "the kubelet should refuse the plugin for its version")
 
 		By("offering CSI 1.0 after it, which shows that CSINode is up to date")
 		inside.RunPlugin(ctx, t, "new", inside.RegistryDir, "1.0.0").AwaitRegistered(ctx)

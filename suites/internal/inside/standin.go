@@ -54,7 +54,9 @@ func RunPlugin(ctx context.Context, t *fixtures.Target, name, dir, csiVersion st
 // AwaitRegistered waits until both the plugin and its node's CSINode say so.
 func (p Plugin) AwaitRegistered(ctx context.Context) {
 	GinkgoHelper()
-	fixtures.Await(ctx, p.Log).Should(ContainSubstring(standin.RegisteredLine))
+	// A kubelet gets over other errors, and does not change its mind about a version.
+	fixtures.Await(ctx, p.Log).Should(Or(ContainSubstring(standin.RegisteredLine), ContainSubstring("plugin validation failed")))
+	Expect(fixtures.Now(ctx, p.Log)).To(ContainSubstring(standin.RegisteredLine), "the kubelet should register the plugin")
 	fixtures.Await(ctx, DriversOn(ctx, p.Node)).Should(ContainElement(p.Driver))
 }
 
