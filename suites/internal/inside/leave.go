@@ -33,7 +33,10 @@ func Leave(ctx context.Context, t *fixtures.Target, pod *fixtures.Pod, volume *f
 		for _, staged := range fixtures.Now(ctx, Calls(volume, "NodeStageVolume")) {
 			Expect(fixtures.Now(ctx, node.Mounts(staged.StagingPath))).To(BeEmpty(), "the node should have unmounted the volume")
 		}
-		fixtures.Await(ctx, node.Loops(Handle(ctx, volume))).Should(BeEmpty(), "the node should have let go of the volume's device")
+		// Another driver may keep a device for as long as its volume.
+		if t.Offers(capability.ReferenceDriver) {
+			fixtures.Await(ctx, node.Loops(Handle(ctx, volume))).Should(BeEmpty(), "the node should have let go of the volume's device")
+		}
 	}
 }
 
