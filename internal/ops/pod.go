@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -192,8 +191,7 @@ func (p *Pod) PromptKubelet(ctx context.Context) error {
 	if p.w.Cluster.StockTiming {
 		return nil
 	}
-	patch := space.PatchOf(p.UID, fmt.Sprintf(`"annotations":{"claimcheck.io/prompted":"%d"}`, time.Now().UnixNano()), "")
-	_, err := p.w.Pods().Patch(ctx, p.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	_, err := p.w.Pods().Patch(ctx, p.Name, types.MergePatchType, space.Prompt(p.UID), metav1.PatchOptions{})
 	return while(err, "annotating pod "+p.Name)
 }
 

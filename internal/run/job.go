@@ -160,8 +160,6 @@ func (j Job) Refusal(cluster target.Target, spec catalog.Spec) (results.Outcome,
 	if spec.Across == catalog.NewDriver && j.Installs() && len(j.InstallNext) == 0 {
 		return j.unsupported(spec.ID, "needs the driver's next release; give it with --install-next")
 	}
-	// The stages are planned once it is known which specs remain.
-	spec.Across = ""
 	return j.unsupported(spec.ID, cluster.Lacks(spec))
 }
 

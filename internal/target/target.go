@@ -75,9 +75,6 @@ func (t Target) Lacks(spec catalog.Spec) string {
 	if spec.Gate != "" && !t.Has(spec.Gate) {
 		lacking = append(lacking, fmt.Sprintf("needs the feature gate %s; switch it on, as `claimcheck cluster up --profile %s` does", spec.Gate.Gate(), profile))
 	}
-	if spec.Across != "" && len(t.Upgrade.Ahead) == 0 {
-		lacking = append(lacking, "needs a cluster that is upgraded meanwhile; run it with `claimcheck upgrade`")
-	}
 	if spec.InProfile == profile && !spec.AnyProfile && t.Profile != profile {
 		lacking = append(lacking, fmt.Sprintf("needs a cluster with the reference driver and the profile %[1]s, as `claimcheck cluster up --profile %[1]s` makes", profile))
 	}

@@ -43,7 +43,7 @@ var _ = Spec("binding/retroactive-default", "A claim made while there is no defa
 		if !t.Has(retroactiveDefault) {
 			// A change brings the claim before the binder again, ahead of the marker.
 			_, err := inside.API(ctx).CoreV1().PersistentVolumeClaims(t.Namespace()).Patch(ctx, claim.Name, types.MergePatchType,
-				space.PatchOf(claim.UID, `"annotations":{"claimcheck.io/prompted":"once"}`, ""), metav1.PatchOptions{})
+				space.Prompt(claim.UID), metav1.PatchOptions{})
 			Expect(err).NotTo(HaveOccurred())
 			t.AwaitBinder(ctx)
 			Expect(Now(ctx, classOf)).To(BeEmpty(), "this version should leave the claim without a class")

@@ -3,7 +3,6 @@ package calls
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -93,11 +92,10 @@ func promptForDriver(ctx context.Context) (stop func()) {
 	}
 	// A prompt that fails costs only time.
 	go wait.UntilWithContext(ctx, func(ctx context.Context) {
-		prompt := fmt.Sprintf(`"annotations":{"claimcheck.io/prompted":%q}`, time.Now().Format(time.RFC3339))
 		for _, group := range cluster.Config.DriverPods {
 			pods, err := api.Pods(group.Namespace).List(ctx, metav1.ListOptions{LabelSelector: group.Selector})
 			for i := 0; err == nil && i < len(pods.Items); i++ {
-				_, _ = api.Pods(group.Namespace).Patch(ctx, pods.Items[i].Name, types.MergePatchType, space.PatchOf(pods.Items[i].UID, prompt, ""), metav1.PatchOptions{})
+				_, _ = api.Pods(group.Namespace).Patch(ctx, pods.Items[i].Name, types.MergePatchType, space.Prompt(pods.Items[i].UID), metav1.PatchOptions{})
 			}
 		}
 	}, 3*time.Second)

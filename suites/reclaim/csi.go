@@ -2,7 +2,6 @@ package reclaim
 
 import (
 	"crypto/rand"
-	"fmt"
 	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -79,10 +78,10 @@ var _ = Spec("reclaim/csi-static-delete", "A hand-made CSI volume with policy De
 		volume := release(inside.Unserved())
 
 		failed := false
-		for round := range 2 {
+		for range 2 {
 			By("having the controller look at it, and releasing an nfs volume whose failure shows that it has dealt with both")
 			_, err := inside.API(ctx).CoreV1().PersistentVolumes().Patch(ctx, volume.Name, types.MergePatchType,
-				space.PatchOf(volume.UID, fmt.Sprintf(`"annotations":{"claimcheck.io/prompted":"%d"}`, round), ""), metav1.PatchOptions{})
+				space.Prompt(volume.UID), metav1.PatchOptions{})
 			Expect(err).NotTo(HaveOccurred(), "the volume should be left for its driver to delete")
 			control := release(corev1.PersistentVolumeSource{NFS: &corev1.NFSVolumeSource{Server: "absent.claimcheck.invalid", Path: "/"}})
 			Await(ctx, control.Events).Should(HaveEvent("VolumeFailedDelete"))

@@ -41,8 +41,8 @@ func TestADeletedFileStaysTheNodesOwnWhileADeviceUsesIt(t *testing.T) {
 func TestOnlyFilesOnTheNodesOwnDiskAreItsOwn(t *testing.T) {
 	g, root := NewWithT(t), t.TempDir()
 	own, elsewhere := create(g, root+"/lib/driver/image"), filepath.Join(t.TempDir(), "image")
-	create(g, root + "/volume/image")
-	create(g, root + "/export")
+	create(g, root+"/volume/image")
+	create(g, root+"/export")
 	outside := create(g, elsewhere)
 	g.Expect(os.Symlink(elsewhere, root+"/link")).To(Succeed())
 

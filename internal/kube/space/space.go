@@ -123,6 +123,11 @@ func PatchOf(uid types.UID, metadata, spec string) []byte {
 	return []byte(`{"metadata":{` + metadata + `},"spec":{` + spec + `}}`)
 }
 
+// Prompt is a patch that changes only an annotation, so that a controller or a kubelet looks at the object again.
+func Prompt(uid types.UID) []byte {
+	return PatchOf(uid, fmt.Sprintf(`"annotations":{"claimcheck.io/prompted":"%d"}`, time.Now().UnixNano()), "")
+}
+
 // PatchVolume applies PatchOf to a volume.
 func (s *Space) PatchVolume(ctx context.Context, volume *corev1.PersistentVolume, metadata, spec string) error {
 	_, err := s.client.CoreV1().PersistentVolumes().Patch(ctx, volume.Name, types.MergePatchType, PatchOf(volume.UID, metadata, spec), metav1.PatchOptions{})
