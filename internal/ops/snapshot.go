@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	typedsnapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/clientset/versioned/typed/volumesnapshot/v1"
@@ -58,7 +59,7 @@ func (c *Claim) StartSnapshot(ctx context.Context, policy snapshotv1.DeletionPol
 
 // AwaitReady waits until the snapshot is ready to use.
 func (s *Snapshot) AwaitReady(ctx context.Context) error {
-	ready, err := awaitStartup(ctx, s.w, s.get, goal[*snapshotv1.VolumeSnapshot]{wanted: "snapshot " + s.Name + " to be ready", promise: promiseSnapshot,
+	ready, err := awaitStartup(ctx, s.w, s.getAndPrompt(), goal[*snapshotv1.VolumeSnapshot]{wanted: "snapshot " + s.Name + " to be ready", promise: promiseSnapshot,
 		holds: func(snapshot *snapshotv1.VolumeSnapshot) bool {
 			status := snapshot.Status
 			return status != nil && status.ReadyToUse != nil && *status.ReadyToUse && status.BoundVolumeSnapshotContentName != nil
@@ -80,6 +81,27 @@ func (s *Snapshot) AwaitReady(ctx context.Context) error {
 	s.Handle = *content.Status.SnapshotHandle
 	s.w.Mention(s.Handle)
 	return nil
+}
+
+// getAndPrompt is get, and has the snapshotter look again at a snapshot that stays failed. That sidecar drops its retry
+// if its cache is behind, and then waits for a resync a quarter of an hour away, which is no fault of the driver.
+func (s *Snapshot) getAndPrompt() func(context.Context) (*snapshotv1.VolumeSnapshot, error) {
+	const every = 10 * time.Second
+	prompted := time.Now()
+	return func(ctx context.Context) (*snapshotv1.VolumeSnapshot, error) {
+		snapshot, err := s.get(ctx)
+		if err != nil || s.w.Cluster.StockTiming || time.Since(prompted) < s.w.Cluster.Scale.Of(every) {
+			return snapshot, err
+		}
+		if status := snapshot.Status; status != nil && status.Error != nil && status.BoundVolumeSnapshotContentName != nil {
+			prompted, s.content = time.Now(), *status.BoundVolumeSnapshotContentName
+			var content *snapshotv1.VolumeSnapshotContent
+			if content, err = s.getContent(ctx); err == nil && content.Spec.VolumeSnapshotRef.UID == s.uid {
+				_, err = s.w.Client.Snapshots.VolumeSnapshotContents().Patch(ctx, content.Name, types.MergePatchType, space.Prompt(content.UID), metav1.PatchOptions{})
+			}
+		}
+		return snapshot, err
+	}
 }
 
 func (s *Snapshot) get(ctx context.Context) (*snapshotv1.VolumeSnapshot, error) {
