@@ -22,7 +22,7 @@ func TestOnlyTheOwnContentOfAFailedSnapshotIsPrompted(t *testing.T) {
 	}{"failed": {failure, "ours", true}, "slow": {nil, "ours", false}, "another's": {failure, "theirs", false}} {
 		t.Run(name, func(t *testing.T) {
 			g, w := NewWithT(t), workspace("")
-			w.Client.Snapshots = fakesnapshots.NewSimpleClientset(
+			w.Client.Snapshots = fakesnapshots.NewSimpleClientset( //nolint:staticcheck // The package has no other.
 				&snapshotv1.VolumeSnapshot{ObjectMeta: metav1.ObjectMeta{Namespace: "here", Name: "snapshot"},
 					Status: &snapshotv1.VolumeSnapshotStatus{Error: given.failure, BoundVolumeSnapshotContentName: new("content")}},
 				&snapshotv1.VolumeSnapshotContent{ObjectMeta: metav1.ObjectMeta{Name: "content"},
