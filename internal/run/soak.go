@@ -89,8 +89,10 @@ func explain(failure *soak.Failure, options soak.Options) string {
 	switch {
 	case options.ShrinkFor == 0:
 		return text + ". It was not tried again."
+	case failure.Held:
+		return text + ". It did not come back when it was played again, so it may depend on timing or on the other histories. It is a failure all the same."
 	case !failure.Recurred:
-		return text + ". It did not come back within --shrink-time, so it may depend on timing or on the other histories. It is a failure all the same."
+		return text + ". --shrink-time ended before it had been played again in full."
 	case failure.Minimal:
 		return text + ". None of these steps can be left out."
 	}

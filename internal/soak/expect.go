@@ -106,11 +106,8 @@ func (p *player) expectSize(ctx context.Context, v *volume) (err error) {
 		measure, least, what = pod.DeviceSize, capacity.Value(), "device"
 	}
 	// A node that has no part in growth may see it late.
-	patience := p.cluster.Scale.Of(config.UsualWait)
-	if p.cluster.Offers(capability.NodeExpansion) {
-		patience = 0
-	}
-	for until := time.Now().Add(patience); ; poll.NextPause()(ctx) {
+	for until := time.Now().Add(p.cluster.Scale.Of(config.UsualWait)); ; poll.NextPause()(ctx) {
+		final := p.cluster.Offers(capability.NodeExpansion) || err != nil && p.nodeHasGrown(ctx, pod)
 		err = p.inPod(SizesReal, func() error {
 			size, err := measure(ctx)
 			if err == nil && size < least && (size > 0 || pod.Block) {
@@ -118,10 +115,16 @@ func (p *player) expectSize(ctx context.Context, v *volume) (err error) {
 			}
 			return err
 		})
-		if !errors.As(err, new(Broken)) || time.Now().After(until) || ctx.Err() != nil {
+		if !errors.As(err, new(Broken)) || final || time.Now().After(until) || ctx.Err() != nil {
 			return err
 		}
 	}
+}
+
+// nodeHasGrown reports whether the kubelet has told the pod that the driver's part on the node is done.
+func (p *player) nodeHasGrown(ctx context.Context, pod *ops.Pod) bool {
+	events, err := p.w.Events(ctx, p.w.Space.Name, "reason=FileSystemResizeSuccessful,involvedObject.uid="+string(pod.UID))
+	return err == nil && len(events) > 0
 }
 
 // expectNone waits until left lists nothing. subject starts the sentence that says otherwise.

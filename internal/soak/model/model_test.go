@@ -134,6 +134,16 @@ func TestNoHistoryIsRetriedBesideARestart(t *testing.T) {
 func TestAFailureThatDoesNotComeBackKeepsItsHistory(t *testing.T) {
 	history := series(1, Everything(), 1)[0]
 	shrunk := Shrink(t.Context(), history, Everything(), 4, func(context.Context, History) History { return nil })
+	NewWithT(t).Expect(shrunk).To(Equal(Shrunk{History: history, Held: true}))
+}
+
+func TestAHistoryThatWasCutOffIsNotSaidToHold(t *testing.T) {
+	ctx, end := context.WithCancel(t.Context())
+	history := series(1, Everything(), 1)[0]
+	shrunk := Shrink(ctx, history, Everything(), 100, func(context.Context, History) History {
+		end()
+		return nil
+	})
 	NewWithT(t).Expect(shrunk).To(Equal(Shrunk{History: history}))
 }
 

@@ -14,6 +14,8 @@ type Shrunk struct {
 	History History
 	// Recurred is false if no history has failed a second time. Minimal says that no single step can be left out.
 	Recurred, Minimal bool
+	// Held says that the history was played again to its end, and that nothing has failed since.
+	Held bool
 }
 
 // Shrink tries shorter histories, that many at once, until none is left or ctx ends.
@@ -27,6 +29,7 @@ func Shrink(ctx context.Context, failing History, abilities Abilities, atOnce in
 		}
 		best.play(ctx, round, tried, retry)
 	}
+	best.Held = !best.Recurred && tried[failing.Possible(abilities).String()]
 	return best
 }
 
