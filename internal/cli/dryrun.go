@@ -38,9 +38,10 @@ func printPlan(out io.Writer, job run.Job, notice string) error {
 			outcome, reason := string(planned.Outcome), planned.Reason
 			if planned.Outcome == results.NotRun {
 				outcome, reason = "would run", ""
-				if spec, _ := catalog.Find(planned.ID); preview.Target != nil && preview.Target.Lacks(spec) != "" {
-					refused, why := job.Refusal(*preview.Target, spec)
-					outcome, reason = string(refused), strings.ReplaceAll(why, "\n", "; ")
+				if spec, _ := catalog.Find(planned.ID); preview.Target != nil {
+					if refused, why := job.Refusal(*preview.Target, spec); why != "" {
+						outcome, reason = string(refused), strings.ReplaceAll(why, "\n", "; ")
+					}
 				}
 			}
 			say(fmt.Sprintf("  %s\t%s\t%s", outcome, planned.ID, reason))
