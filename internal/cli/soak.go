@@ -43,14 +43,19 @@ Exit status: 0 if every check held, 1 if one was broken, 2 if there is no verdic
 			return runJob(cmd, run.Soak, settings, func(ctx context.Context, job *run.Job) error {
 				// The driver config's skips are about specs.
 				job.Soak, job.Filter.Skip = o.Options, nil
-				return useOne(ctx, cmd, job, node)
+				err := useOne(ctx, cmd, job, node)
+				// A history waits less than a spec. More of them at once would only make each end later.
+				if !cmd.Flags().Changed("procs") {
+					job.Procs = (job.Procs + 1) / 2
+				}
+				return err
 			})
 		},
 	}
 	flags := cmd.Flags()
 	settings.AddFlags(flags, slices.Concat(config.NewCluster, []string{"storage-class", "driver-config", "report-dir", "vm", "vm-emulate", "keep", "dry-run"})...)
 	addOneClusterFlags(cmd, &settings, &node)
-	addFlag(cmd, &settings, "procs", "how many histories are played at once: five for each of the engine's cores, up to 16")
+	addFlag(cmd, &settings, "procs", "how many histories are played at once: five for every two of the engine's cores, up to 8")
 	addFlag(cmd, &settings, "allow-disruptive", "with the --kubeconfig of a cluster that claimcheck made, also disturb calls and restart things")
 	flags.DurationVar(&o.Duration, "duration", 5*time.Minute, "how long to begin new steps")
 	flags.Uint64Var(&o.Seed, "seed", 0, "the same `number` gives the same histories (default a random one)")

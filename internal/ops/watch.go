@@ -45,7 +45,7 @@ func (w *Workspace) wakeOnChanges(ctx context.Context, version string) {
 		go func() {
 			_ = follow(ctx, start, w.Space.Owned(), version, func(change watch.Event) {
 				w.Stopwatch.take(change, time.Now())
-				poll.Wake()
+				poll.Wake(ctx)
 			})
 		}()
 	}

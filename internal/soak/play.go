@@ -15,6 +15,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/kube/space"
 	"github.com/claimcheck/claimcheck/internal/ops"
 	"github.com/claimcheck/claimcheck/internal/soak/model"
+	"github.com/claimcheck/claimcheck/internal/sys/poll"
 	"github.com/claimcheck/claimcheck/internal/tap"
 )
 
@@ -43,6 +44,7 @@ type player struct {
 
 // play begins no step after the deadline, if there is one. It calls failed as soon as a check is broken, and returns once it has cleaned up.
 func (s *soak) play(ctx context.Context, history model.History, deadline time.Time, failed func(Broken, model.History)) {
+	ctx = poll.Apart(ctx)
 	lasting, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()
 	p := &player{soak: s, blame: disturbance.Begin(lasting, s.cluster.Scale.AtLeast), state: model.NewState(s.abilities()), trails: model.Trails{},
@@ -118,13 +120,8 @@ func (p *player) take(ctx context.Context, step model.Step) error {
 	before := p.state.Objects[step.On]
 	p.state.Apply(step)
 	err := p.act(ctx, step, before)
-	// A restart of its own is among them.
-	for _, restart := range p.restarts.since(p.restartsSeen) {
-		p.played, p.restartsSeen = append(p.played, model.Step{Do: restart}), p.restartsSeen+1
-	}
-	if !slices.Contains(model.Restarts, step.Do) || len(p.played) == 0 {
-		p.played = append(p.played, step)
-	}
+	restarts := p.restarts.since(p.restartsSeen)
+	p.played, p.restartsSeen = p.played.With(step, restarts, err != nil), p.restartsSeen+len(restarts)
 	if err == nil {
 		p.update(func(o *Outcome) {
 			o.Steps++

@@ -12,14 +12,26 @@ const then = " > "
 // Writes are left out of the runs, since they prepare an operation and are none to the driver.
 type Coverage map[string]int
 
-// Trails has the last two operations on each object of one history.
-type Trails map[int][]string
+// Trails has what last happened to each object of one history.
+type Trails map[int]trail
+
+type trail struct {
+	// last has up to two operations.
+	last []string
+	// source is the volume of a snapshot, which a driver may tie to it.
+	source int
+}
+
+func (t trail) with(operation string) trail {
+	t.last = append(slices.Clone(t.last[max(0, len(t.last)-1):]), operation)
+	return t
+}
 
 // runs are those that end with the step, shortest first.
 func (t Trails) runs(step Step) (runs []string) {
-	trail := append(slices.Clone(t[step.On]), string(step.Do))
-	for from := range slices.Backward(trail) {
-		runs = append(runs, strings.Join(trail[from:], then))
+	operations := append(slices.Clone(t[step.On].last), string(step.Do))
+	for from := range slices.Backward(operations) {
+		runs = append(runs, strings.Join(operations[from:], then))
 	}
 	return runs
 }
@@ -32,17 +44,31 @@ func (c Coverage) Add(t Trails, step Step) {
 	for _, run := range t.runs(step) {
 		c[run]++
 	}
-	for _, id := range slices.Collect(maps.Keys(t)) {
-		// A restart happens to every object.
-		if step.On == 0 && step.New == 0 {
-			t[id] = []string{t[id][len(t[id])-1], string(step.Do)}
+	t.follow(step)
+}
+
+func (t Trails) follow(step Step) {
+	operation := string(step.Do)
+	for id, other := range t {
+		if isRestart(step) {
+			t[id] = other.with(operation)
+		} else if other.source == step.On && step.On != 0 {
+			t[id] = other.with(operation + "-source")
 		}
 	}
-	trail := append(slices.Clone(t[step.On]), string(step.Do))
-	for _, id := range []int{step.On, step.New} {
-		if id != 0 {
-			t[id] = trail[max(0, len(trail)-2):]
+	if step.New != 0 {
+		made := trail{last: t[step.On].with(operation).last}
+		if step.Do == TakeSnapshot {
+			made.source = step.On
 		}
+		t[step.New] = made
+	}
+	// Otherwise a second clone of one volume would count as a clone of a clone.
+	if step.Do == Clone {
+		operation = "be-cloned"
+	}
+	if step.On != 0 {
+		t[step.On] = t[step.On].with(operation)
 	}
 }
 

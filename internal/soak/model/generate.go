@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 )
@@ -8,6 +9,8 @@ import (
 const (
 	// operationsPerHistory leaves out the writes, and keeps a history short enough to be cut down quickly.
 	operationsPerHistory = 8
+	// novelty is how much likelier a step is for each run that it would be the first to end.
+	novelty = 5
 	// One history in restartEvery has a restart, which holds up all of them. One step in tapEvery has its calls disturbed.
 	restartEvery, tapEvery = 6, 4
 )
@@ -19,13 +22,14 @@ var weights = map[Kind]float64{Grow: 4, TakeSnapshot: 3, Restore: 4, Clone: 3, M
 type Generator struct {
 	abilities Abilities
 	random    *rand.Rand
-	planned   Coverage
-	made      int
+	// planned is kept by mode, since drivers have other code for each.
+	planned map[Mode]Coverage
+	made    int
 }
 
 // NewGenerator starts a series.
 func NewGenerator(seed uint64, abilities Abilities) *Generator {
-	return &Generator{abilities: abilities, random: rand.New(rand.NewPCG(seed, 0)), planned: Coverage{}}
+	return &Generator{abilities: abilities, random: rand.New(rand.NewPCG(seed, 0)), planned: map[Mode]Coverage{Filesystem: {}, Block: {}, Shared: {}}}
 }
 
 // draft is a history in the making.
@@ -46,19 +50,45 @@ func (g *Generator) Next() History {
 		}
 		d.operate(d.choose())
 	}
-	// A snapshot shows nothing until it is restored.
-	for _, id := range d.state.IDs(true) {
-		if restore := (Step{Do: Restore, On: id, New: d.state.last + 1}); !d.state.Objects[id].Origin && d.state.Check(restore) == nil {
-			d.take(restore)
-		}
-	}
+	d.conclude()
 	g.made++
 	return d.steps
 }
 
+// conclude adds the steps without which earlier ones would show nothing.
+func (d *draft) conclude() {
+	for _, id := range d.state.IDs(false) {
+		if d.state.Objects[id].Pods > 1 {
+			d.operate(Step{Do: Unmount, On: id})
+		}
+	}
+	for _, id := range d.state.IDs(true) {
+		if d.state.Objects[id].Origin {
+			continue
+		}
+		// The source goes at the end anyway, and a snapshot is most needed when that has gone.
+		if len(d.state.IDs(false)) == MostVolumes || d.random.IntN(3) == 0 {
+			d.tryTo(Step{Do: Delete, On: d.trails[id].source})
+		}
+		restore := Step{Do: Restore, On: id, New: d.state.last + 1, Larger: true}
+		restore.Larger = d.state.Check(restore) == nil && d.random.IntN(3) == 0
+		d.tryTo(restore)
+	}
+}
+
+func (d *draft) tryTo(step Step) {
+	if d.state.Check(step) == nil {
+		d.take(step)
+	}
+}
+
+func (d *draft) plannedLike(step Step) Coverage {
+	return d.planned[cmp.Or(step.Mode, d.state.Objects[step.On].Mode, Filesystem)]
+}
+
 func (d *draft) take(step Step) {
+	d.plannedLike(step).Add(d.trails, step)
 	d.state.Apply(step)
-	d.planned.Add(d.trails, step)
 	d.steps = append(d.steps, step)
 }
 
@@ -68,12 +98,16 @@ func (d *draft) operate(step Step) {
 		step.Calls = []Calls{Repeated, Lost}[d.random.IntN(2)]
 	}
 	d.take(step)
+	// A container keeps its own mount. Only a new one shows whether the pod that stays still has its volume.
+	if step.Do == Unmount {
+		d.tryTo(Step{Do: RestartContainer, On: step.On})
+	}
 	write := Step{Do: Write, On: max(step.On, step.New)}
 	if step.Do == TakeSnapshot {
 		write.On = step.On
 	}
-	if always := slices.Contains([]Kind{Create, CreateSet, TakeSnapshot, Clone}, step.Do); (always || d.random.IntN(4) == 0) && d.state.Check(write) == nil {
-		d.take(write)
+	if always := slices.Contains([]Kind{Create, CreateSet, TakeSnapshot, Clone}, step.Do); always || d.random.IntN(4) == 0 {
+		d.tryTo(write)
 	}
 }
 
@@ -108,10 +142,9 @@ func (d *draft) choose() (chosen Step) {
 		if step.Mode == Shared || step.On == 0 && len(d.steps) > 0 {
 			weight /= 2
 		}
-		// The longer that a new run is, the more it counts.
-		for length, run := range d.trails.runs(step) {
-			if step.On != 0 && d.planned[run] == 0 {
-				weight *= float64(2 + length)
+		for _, run := range d.trails.runs(step) {
+			if step.On != 0 && d.plannedLike(step)[run] == 0 {
+				weight *= novelty
 			}
 		}
 		if arrival := d.random.ExpFloat64() / weight; chosen.Do == "" || arrival < earliest {

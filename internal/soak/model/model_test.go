@@ -70,15 +70,18 @@ func TestOnlyAWriteChangesContentAndACopyHasItsSources(t *testing.T) {
 }
 
 func TestPreferringWhatIsNewCoversMore(t *testing.T) {
-	cover := func(histories []History) int {
-		covered := Coverage{}
+	cover := func(histories []History) (runs int) {
+		byMode := NewGenerator(0, Everything())
 		for _, history := range histories {
-			trails := Trails{}
+			d := draft{Generator: byMode, state: NewState(Everything()), trails: Trails{}}
 			for _, step := range history {
-				covered.Add(trails, step)
+				d.take(step)
 			}
 		}
-		return len(covered.Of(2)) + len(covered.Of(3))
+		for _, covered := range byMode.planned {
+			runs += len(covered.Of(2)) + len(covered.Of(3))
+		}
+		return runs
 	}
 	var forgetful []History
 	for seed := range uint64(40) {
@@ -172,4 +175,22 @@ func TestABadFileSaysWhatIsWrong(t *testing.T) {
 		_, err := parse([]byte(text))
 		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(wanted)))
 	}
+}
+
+func TestARestartIsListedWhereAReplayNeedsIt(t *testing.T) {
+	g, create, restart := NewWithT(t), Step{Do: Create, New: 1, Mode: Block}, Step{Do: RestartDriver}
+	grow := Step{Do: Grow, On: 1}
+	g.Expect(History{}.With(create, []Kind{RestartDriver}, false)).To(Equal(History{create, restart}))
+	g.Expect(History{create}.With(grow, []Kind{RestartDriver}, true)).To(Equal(History{create, restart, grow}))
+	g.Expect(History{create}.With(restart, []Kind{RestartDriver}, false)).To(Equal(History{create, restart}))
+	g.Expect(History{create}.With(restart, nil, false)).To(Equal(History{create}))
+}
+
+func TestRunsTellACopyFromItsSource(t *testing.T) {
+	covered, trails := Coverage{}, Trails{}
+	for _, step := range (History{{Do: Create, New: 1}, {Do: Clone, On: 1, New: 2}, {Do: Clone, On: 1, New: 3},
+		{Do: TakeSnapshot, On: 2, New: 4}, {Do: Grow, On: 2}, {Do: Restore, On: 4, New: 5}}) {
+		covered.Add(trails, step)
+	}
+	NewWithT(t).Expect(covered.Of(3)).To(ConsistOf("create > be-cloned > clone", "create > clone > snapshot", "clone > snapshot > grow", "snapshot > grow-source > restore"))
 }

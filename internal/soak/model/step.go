@@ -4,6 +4,7 @@ package model
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -111,6 +112,22 @@ func (s Step) String() string {
 
 // History is steps that are carried out one after the other, in a namespace of their own.
 type History []Step
+
+// With adds a step, and the restarts that began during it. They follow a step that has ended well, and come before one that they may have broken.
+func (h History) With(step Step, restarts []Kind, failed bool) History {
+	at := len(h)
+	for _, restart := range restarts {
+		h = append(h, Step{Do: restart})
+	}
+	switch {
+	case isRestart(step) && len(h) > 0:
+		// It is among the restarts, unless it was left out.
+		return h
+	case failed:
+		return append(h, step)
+	}
+	return slices.Insert(h, at, step)
+}
 
 // String numbers the steps.
 func (h History) String() string {

@@ -16,17 +16,38 @@ const (
 	longest = 10 * time.Second
 )
 
-// changed is closed, and replaced, at each change. One serves a process, which runs one spec at a time.
-var changed atomic.Pointer[chan struct{}]
+// signal is closed, and replaced, at each change.
+type signal struct{ atomic.Pointer[chan struct{}] }
 
-func init() { changed.Store(new(make(chan struct{}))) }
+func newSignal() *signal {
+	var s signal
+	s.Store(new(make(chan struct{})))
+	return &s
+}
 
-// Wake ends every pause, because a watch has seen a change.
-func Wake() { close(*changed.Swap(new(make(chan struct{})))) }
+// ofProcess serves a process that runs one spec at a time.
+var ofProcess = newSignal()
+
+type signalKey struct{}
+
+// Apart is for one of several jobs in a process. Its changes end its own pauses, and no other's.
+func Apart(ctx context.Context) context.Context {
+	return context.WithValue(ctx, signalKey{}, newSignal())
+}
+
+func signalOf(ctx context.Context) *signal {
+	if own, found := ctx.Value(signalKey{}).(*signal); found {
+		return own
+	}
+	return ofProcess
+}
+
+// Wake ends the pauses, because a watch has seen a change.
+func Wake(ctx context.Context) { close(*signalOf(ctx).Swap(new(make(chan struct{})))) }
 
 // NextPause is called before a look, so that a change during the look ends the pause after it.
-func NextPause() (pause func(context.Context)) {
-	change, started := *changed.Load(), time.Now()
+func NextPause(ctx context.Context) (pause func(context.Context)) {
+	change, started := *signalOf(ctx).Load(), time.Now()
 	return func(ctx context.Context) {
 		usual := time.After(Interval)
 		select {

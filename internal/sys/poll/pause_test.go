@@ -10,17 +10,17 @@ import (
 
 func TestAChangeDuringALookEndsThePauseAfterIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		// The fake clock moves only while every channel in use is the bubble's own.
-		outside := changed.Swap(new(make(chan struct{})))
-		defer changed.Store(outside)
-		g, started, pause := NewWithT(t), time.Now(), NextPause()
-		Wake()
+		ctx := Apart(t.Context())
+		g, started, pause := NewWithT(t), time.Now(), NextPause(ctx)
+		Wake(ctx)
 		pause(t.Context())
 		g.Expect(time.Since(started)).To(Equal(settling))
-		NextPause()(t.Context())
-		g.Expect(time.Since(started)).To(Equal(settling + Interval))
+		pause = NextPause(ctx)
+		Wake(Apart(t.Context()))
+		pause(t.Context())
+		g.Expect(time.Since(started)).To(Equal(settling+Interval), "another job's change should end no pause")
 
-		pause = NextPause()
+		pause = NextPause(ctx)
 		time.Sleep(3 * time.Second)
 		started = time.Now()
 		pause(t.Context())

@@ -20,7 +20,7 @@ func Until(ctx context.Context, what string, check func() error) error {
 	var last error
 	// The pause is ours rather than the poller's, so that a watch can end it.
 	err := wait.PollUntilContextCancel(ctx, time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		pause := NextPause()
+		pause := NextPause(ctx)
 		err := check()
 		if err == nil || errors.As(err, &Hopeless{}) {
 			return true, err
