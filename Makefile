@@ -49,7 +49,7 @@ soak: build ## Play random histories on one version [K8S=1.29] [DURATION=5m]
 	@hack/setup-host.sh
 	bin/claimcheck soak
 
-soak-faults: build host ## Measure how soon a soak finds the seeded faults; takes hours [FAULTS=a,b]
+soak-faults: build host ## See how soon a soak finds each fault, and write docs/soak-faults.md [FAULTS=a,b]
 	go build -o bin/faults ./hack/faults
 	bin/faults -soak "$$FAULTS"
 

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -39,10 +40,7 @@ func try(names []string, soak bool) error {
 	defer stop()
 	bench := faults.Bench{Command: trial.Command{Binary: "bin/claimcheck", Dir: "report/faults", Log: progress.New(os.Stderr)}}
 	if soak {
-		if len(names) == 0 {
-			names = faults.ForSoaking()
-		}
-		return bench.Soak(ctx, names, os.Stdout)
+		return soakEach(ctx, bench, names)
 	}
 	if len(chosen) > 0 {
 		_, err := bench.Try(ctx, chosen)
@@ -53,4 +51,19 @@ func try(names []string, soak bool) error {
 		return err
 	}
 	return os.WriteFile("docs/faults.md", []byte(faults.Page(all, release)), 0o644)
+}
+
+func soakEach(ctx context.Context, bench faults.Bench, names []string) error {
+	all := len(names) == 0
+	if all {
+		names = faults.ForSoaking()
+	}
+	soaks, err := bench.Soak(ctx, names)
+	if err != nil {
+		return err
+	}
+	if all {
+		err = os.WriteFile("docs/soak-faults.md", []byte(soaks.Page(names)), 0o644)
+	}
+	return errors.Join(err, soaks.Check())
 }

@@ -98,23 +98,38 @@ func (b Bench) note(trial Trial, problems []string) error {
 	return errors.New(strings.Join(problems, "\n"))
 }
 
-// inSharedCluster makes a control run of its own, unless it is given one.
-func (b Bench) inSharedCluster(ctx context.Context, trials []Trial, control results.Run) (problems []error) {
-	suffix := "-from-" + trials[0].name()
+// withCluster makes a cluster for as long as use runs, and gives that the flags for a run in it. The suffix tells its files apart.
+func (b Bench) withCluster(ctx context.Context, setting Setting, suffix string, use func(client *kube.Client, flags []string) error) (err error) {
 	name, kubeconfig := "--name=claimcheck-faults-"+strings.ToLower(rand.Text()[:8]), filepath.Join(b.Dir, "kubeconfig"+suffix)
 	defer func() {
-		problems = append(problems, b.Call(context.WithoutCancel(ctx), "cluster-down"+suffix, "cluster", "down", name), os.RemoveAll(kubeconfig))
+		err = errors.Join(err, b.Call(context.WithoutCancel(ctx), "cluster-down"+suffix, "cluster", "down", name), os.RemoveAll(kubeconfig))
 	}()
-	if err := b.Call(ctx, "cluster-up"+suffix, "cluster", "up", name, "--kubernetes", trials[0].Version, "--profile", trials[0].Profile, "--write-kubeconfig", kubeconfig); err != nil {
-		return []error{err}
+	if err := b.Call(ctx, "cluster-up"+suffix, "cluster", "up", name, "--kubernetes", setting.Version, "--profile", setting.Profile, "--write-kubeconfig", kubeconfig); err != nil {
+		return err
 	}
 	client, err := kube.Connect(kubeconfig, "")
-	if err == nil && slices.ContainsFunc(trials, Trial.mutates) {
+	if err != nil {
+		return err
+	}
+	return use(client, []string{"--kubeconfig", kubeconfig, "--storage-class", driver.StorageClass, "--allow-disruptive"})
+}
+
+func (b Bench) inSharedCluster(ctx context.Context, trials []Trial, control results.Run) (problems []error) {
+	err := b.withCluster(ctx, trials[0].Setting, "-from-"+trials[0].name(), func(client *kube.Client, shared []string) error {
+		problems = b.oneAfterTheOther(ctx, client, shared, trials, control)
+		return nil
+	})
+	return append(problems, err)
+}
+
+// oneAfterTheOther makes a control run of its own, unless it is given one.
+func (b Bench) oneAfterTheOther(ctx context.Context, client *kube.Client, shared []string, trials []Trial, control results.Run) (problems []error) {
+	var err error
+	if slices.ContainsFunc(trials, Trial.mutates) {
 		err = allowMutations(ctx, client)
 	}
-	shared := []string{"--kubeconfig", kubeconfig, "--storage-class", driver.StorageClass, "--allow-disruptive"}
 	if err == nil && control.Specs == nil {
-		control, err = b.run(ctx, "no-fault"+suffix, Specs(trials...), shared...)
+		control, err = b.run(ctx, "no-fault-from-"+trials[0].name(), Specs(trials...), shared...)
 	}
 	for _, trial := range trials {
 		if err != nil {

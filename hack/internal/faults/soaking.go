@@ -2,11 +2,16 @@ package faults
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
-	"io"
+	"runtime"
 	"strings"
+	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/results"
 )
 
@@ -24,42 +29,130 @@ func ForSoaking() []string {
 		delete-noop snapshot-delete-noop detach-noop leave-mount create-not-idempotent`), onlySoaked...)
 }
 
-// Soak writes a table of how soon a soak finds each fault with each seed, and how short a history it makes of that.
-func (b Bench) Soak(ctx context.Context, faults []string, out io.Writer) error {
-	table, found := "| Fault | Seed 1 | Seed 2 | Seed 3 |\n|---|---|---|---|\n", 0
-	for _, fault := range faults {
-		table += "| `" + fault + "` |"
-		for seed := 1; seed <= soakSeeds; seed++ {
-			run, err := b.Results(ctx, "soak", fmt.Sprint("soak-", fault, "-", seed),
-				"--kubernetes", usual.Version, "--fault", fault, "--seed", fmt.Sprint(seed), "--duration", soakTime.String())
-			if err != nil {
-				return err
-			}
-			cell, inTime := discovery(run)
-			if table += " " + cell + " |"; inTime {
-				found++
-			}
-			b.Log.Say(fmt.Sprintf("%s, seed %d: %s", fault, seed, cell))
-		}
-		table += "\n"
-	}
-	runs := soakSeeds * len(faults)
-	if _, err := fmt.Fprintf(out, "%s\n%d of %d runs found their fault within %s.\n", table, found, runs, soakTime); err != nil || found*100 >= runs*wantedPercent {
-		return err
-	}
-	return fmt.Errorf("that is less than %d%%", wantedPercent)
+// Soaks has what each soak has found.
+type Soaks map[soakRun]finding
+
+type soakRun struct {
+	fault string
+	seed  int
 }
 
-// discovery does not count a failure that came after the time, from a step that had begun before.
-func discovery(run results.Run) (cell string, inTime bool) {
+// finding is the first failure of a soak. It is empty if there was none.
+type finding struct {
+	after           time.Duration
+	check, shortest string
+}
+
+// inTime does not count a failure that came after the time, from a step that had begun before.
+func (f finding) inTime() bool { return f.check != "" && f.after <= soakTime }
+
+func (f finding) String() string {
+	if f.check == "" {
+		return "not found"
+	}
+	return fmt.Sprintf("%.0f s, %s, `%s`", f.after.Seconds(), f.shortest, strings.TrimPrefix(f.check, "soak/"))
+}
+
+func findingOf(run results.Run) (first finding) {
 	for _, spec := range run.Specs {
 		facts := map[string]string{}
 		for _, fact := range spec.Facts {
 			facts[fact.Name] = fact.Value
 		}
-		if after, err := time.ParseDuration(facts[results.FoundAfter]); err == nil {
-			return fmt.Sprintf("%s, %s", after, facts[results.ShortestHistory]), after <= soakTime
+		if after, err := time.ParseDuration(facts[results.FoundAfter]); err == nil && (first.check == "" || after < first.after) {
+			first = finding{after, spec.ID, facts[results.ShortestHistory]}
 		}
 	}
-	return "not found", false
+	return first
+}
+
+// Soak soaks each fault with each seed, in several clusters at once. That can only make a fault harder to find in time.
+func (b Bench) Soak(ctx context.Context, faults []string) (Soaks, error) {
+	queue := make(chan soakRun, soakSeeds*len(faults))
+	for seed := 1; seed <= soakSeeds; seed++ {
+		for _, fault := range faults {
+			queue <- soakRun{fault, seed}
+		}
+	}
+	close(queue)
+	var mutex sync.Mutex
+	all := Soaks{}
+	clusters, ctx := errgroup.WithContext(ctx)
+	for range clustersAtOnce {
+		clusters.Go(func() (err error) {
+			for len(queue) > 0 && err == nil {
+				err = b.soakInOneCluster(ctx, queue, func(run soakRun, found finding) {
+					mutex.Lock()
+					defer mutex.Unlock()
+					all[run] = found
+					b.Log.Say(fmt.Sprintf("%s, seed %d: %s", run.fault, run.seed, found))
+				})
+			}
+			return err
+		})
+	}
+	return all, clusters.Wait()
+}
+
+// soakInOneCluster gives the cluster up after a soak that did not leave it in order.
+func (b Bench) soakInOneCluster(ctx context.Context, queue <-chan soakRun, note func(soakRun, finding)) error {
+	return b.withCluster(ctx, usual, "-"+strings.ToLower(rand.Text()[:8]), func(client *kube.Client, shared []string) error {
+		for next := range queue {
+			if err := seed(ctx, client, next.fault); err != nil {
+				return err
+			}
+			run, err := b.Results(ctx, "soak", fmt.Sprint("soak-", next.fault, "-", next.seed),
+				append(shared, "--seed", fmt.Sprint(next.seed), "--duration", soakTime.String())...)
+			if err != nil {
+				return err
+			}
+			if note(next, findingOf(run)); len(run.Errors) > 0 {
+				break
+			}
+		}
+		return nil
+	})
+}
+
+func (s Soaks) found() (count int) {
+	for _, found := range s {
+		if found.inTime() {
+			count++
+		}
+	}
+	return count
+}
+
+// Check fails if too few have found their fault.
+func (s Soaks) Check() error {
+	if s.found()*100 < len(s)*wantedPercent {
+		return fmt.Errorf("only %d of %d soaks found their fault, which is less than %d%%", s.found(), len(s), wantedPercent)
+	}
+	return nil
+}
+
+const soakPage = `# How soon a soak finds the seeded faults
+
+<!-- Written by "make soak-faults". Change hack/internal/faults, not this page. -->
+
+Each of these [faults](faults.md) was [soaked](soak.md) for up to %s on Kubernetes %s, with the default settings and three seeds.
+%d soaks ran at once on %d cores, so one that has the machine to itself is faster than this.
+
+%d of %d soaks found their fault. A cell has the time until the first failure, the length of the history once it was cut down, and the check that was broken.
+
+| Fault | Seed 1 | Seed 2 | Seed 3 |
+|---|---|---|---|
+%s`
+
+// Page words the findings in Markdown.
+func (s Soaks) Page(faults []string) string {
+	var rows strings.Builder
+	for _, fault := range faults {
+		rows.WriteString("| `" + fault + "` |")
+		for seed := 1; seed <= soakSeeds; seed++ {
+			fmt.Fprintf(&rows, " %s |", s[soakRun{fault, seed}])
+		}
+		rows.WriteString("\n")
+	}
+	return fmt.Sprintf(soakPage, results.Plural(int(soakTime.Minutes()), "minute"), usual.Version, clustersAtOnce, runtime.NumCPU(), s.found(), len(s), rows.String())
 }
