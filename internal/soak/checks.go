@@ -52,6 +52,11 @@ func broken[Detail any](check Check, format string, volume int, detail Detail) B
 	return Broken{check, fmt.Sprintf(format, volume, detail)}
 }
 
+// isMadeBy is false for a history that cannot break the check, and so is not worth playing for it.
+func (c Check) isMadeBy(history model.History) bool {
+	return (c != DataKept || history.Writes()) && (c != CopiesTrue || history.Copies())
+}
+
 // needs has what an operation takes of the driver, where that is one capability.
 var needs = map[model.Kind]capability.Need{
 	model.Move: capability.MovableVolumes, model.Share: capability.MultiPod, model.Clone: capability.Clones,

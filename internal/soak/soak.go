@@ -169,7 +169,15 @@ func (s *soak) shrink(ctx context.Context, failure *Failure) {
 	defer s.log.Show("cutting the history down")()
 	aside := &soak{Options: s.Options, cluster: s.cluster, interrupted: s.interrupted, outcome: Outcome{Held: map[Check]int{}, Coverage: model.Coverage{}, Declined: slices.Clone(s.outcome.Declined)}}
 	seen := map[string]Broken{failure.History.String(): failure.Broken}
-	failure.Shrunk = model.Shrink(ctx, failure.History, s.abilities(), s.lanes, func(ctx context.Context, history model.History) (failed model.History) {
+	// The likeliest histories come first, and more beside them would only slow them down. A wait that runs out takes no work.
+	atOnce := max(1, s.lanes/2)
+	if failure.Check == OperationsEnd || failure.Check == NothingLeft {
+		atOnce = s.lanes
+	}
+	failure.Shrunk = model.Shrink(ctx, failure.History, s.abilities(), atOnce, func(ctx context.Context, history model.History) (failed model.History) {
+		if !failure.Check.isMadeBy(history) {
+			return nil
+		}
 		aside.play(ctx, history, time.Time{}, func(again Broken, played model.History) {
 			if again.Check == failure.Check {
 				aside.update(func(*Outcome) { failed, seen[played.String()] = played, again })

@@ -17,6 +17,12 @@ import (
 
 const soakTime, soakSeeds, wantedPercent = 5 * time.Minute, 3, 80
 
+// A soak leaves the machine idle only while it waits for a failure or cuts one down.
+const soaksAtOnce = 2
+
+// forSoaks is the cluster that a user's soak has by default.
+var forSoaks = Setting{Version: "1.29", Profile: usual.Profile}
+
 // onlySoaked are the faults that need an order of operations which no spec has.
 var onlySoaked = []string{"growth-spoils-snapshots", "copy-of-copy-empty", "grown-copy-wiped"}
 
@@ -78,7 +84,7 @@ func (b Bench) Soak(ctx context.Context, faults []string) (Soaks, error) {
 	var mutex sync.Mutex
 	all := Soaks{}
 	clusters, ctx := errgroup.WithContext(ctx)
-	for range clustersAtOnce {
+	for range soaksAtOnce {
 		clusters.Go(func() (err error) {
 			for len(queue) > 0 && err == nil {
 				err = b.soakInOneCluster(ctx, queue, func(run soakRun, found finding) {
@@ -96,7 +102,7 @@ func (b Bench) Soak(ctx context.Context, faults []string) (Soaks, error) {
 
 // soakInOneCluster gives the cluster up after a soak that did not leave it in order.
 func (b Bench) soakInOneCluster(ctx context.Context, queue <-chan soakRun, note func(soakRun, finding)) error {
-	return b.withCluster(ctx, usual, "-"+strings.ToLower(rand.Text()[:8]), func(client *kube.Client, shared []string) error {
+	return b.withCluster(ctx, forSoaks, "-"+strings.ToLower(rand.Text()[:8]), func(client *kube.Client, shared []string) error {
 		for next := range queue {
 			if err := seed(ctx, client, next.fault); err != nil {
 				return err
@@ -154,5 +160,5 @@ func (s Soaks) Page(faults []string) string {
 		}
 		rows.WriteString("\n")
 	}
-	return fmt.Sprintf(soakPage, results.Plural(int(soakTime.Minutes()), "minute"), usual.Version, clustersAtOnce, runtime.NumCPU(), s.found(), len(s), rows.String())
+	return fmt.Sprintf(soakPage, results.Plural(int(soakTime.Minutes()), "minute"), forSoaks.Version, soaksAtOnce, runtime.NumCPU(), s.found(), len(s), rows.String())
 }

@@ -11,7 +11,7 @@ const (
 	operationsPerHistory = 8
 	// novelty is how much likelier a step is for each run that it would be the first to end.
 	novelty = 5
-	// One history in restartEvery has a restart, which holds up all of them. One step in tapEvery has its calls disturbed.
+	// The last of each restartEvery histories has a restart, which holds up all of them. One step in tapEvery has its calls disturbed.
 	restartEvery, tapEvery = 6, 4
 )
 
@@ -45,7 +45,7 @@ func (g *Generator) Next() History {
 	d := draft{Generator: g, state: NewState(g.abilities), trails: Trails{}}
 	restarts := slices.DeleteFunc(slices.Clone(Restarts), func(kind Kind) bool { return !slices.Contains(g.abilities.Kinds, kind) })
 	for i := range operationsPerHistory {
-		if len(restarts) > 0 && g.made%restartEvery == restartEvery/2 && i == operationsPerHistory/2 {
+		if len(restarts) > 0 && g.made%restartEvery == restartEvery-1 && i == operationsPerHistory/2 {
 			d.take(Step{Do: restarts[g.made/restartEvery%len(restarts)]})
 		}
 		d.operate(d.choose())

@@ -194,3 +194,13 @@ func TestRunsTellACopyFromItsSource(t *testing.T) {
 	}
 	NewWithT(t).Expect(covered.Of(3)).To(ConsistOf("create > be-cloned > clone", "create > clone > snapshot", "clone > snapshot > grow", "snapshot > grow-source > restore"))
 }
+
+func TestOnlyACopyOfWrittenDataCanBeUntrue(t *testing.T) {
+	g, create, write := NewWithT(t), Step{Do: Create, New: 1, Mode: Block}, Step{Do: Write, On: 1}
+	take, restore := Step{Do: TakeSnapshot, On: 1, New: 2}, Step{Do: Restore, On: 2, New: 3}
+	g.Expect(History{create, write, take, restore}.Copies()).To(BeTrue())
+	g.Expect(History{create, take, write, restore}.Copies()).To(BeFalse())
+	g.Expect(History{create, write, take}.Copies()).To(BeFalse())
+	g.Expect(History{create, write}.Writes()).To(BeTrue())
+	g.Expect(History{create, take}.Writes()).To(BeFalse())
+}

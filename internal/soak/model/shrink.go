@@ -84,9 +84,6 @@ func (h History) undisturbed() History {
 func (s *Shrunk) candidates() (all []History) {
 	h := s.History
 	last, line := len(h)-1, h.ancestry()
-	if !s.Recurred {
-		all = append(all, h)
-	}
 	makesLine := func(step Step) bool { return slices.Contains(line, step.New) }
 	// essential leaves out what has only used a volume, but for one kind of step.
 	essential := func(also Kind) History {
@@ -94,13 +91,13 @@ func (s *Shrunk) candidates() (all []History) {
 			return i == last || makesLine(step) || slices.Contains(line, step.On) && (step.Do == Write || step.Do == also) || step.On == 0 && step.New == 0 && step.Do == also
 		})
 	}
-	all = append(all, h.keep(func(i int, step Step) bool { return i == last || makesLine(step) }), essential(""),
-		h.keep(func(_ int, step Step) bool {
-			return makesLine(step) || slices.Contains(line, step.On) || step.On == 0 && step.New == 0
-		}))
+	all = append(all, h.keep(func(i int, step Step) bool { return i == last || makesLine(step) }), essential(""))
 	for _, step := range slices.Backward(h) {
 		all = append(all, essential(step.Do))
 	}
+	all = append(all, h.keep(func(_ int, step Step) bool {
+		return makesLine(step) || slices.Contains(line, step.On) || step.On == 0 && step.New == 0
+	}), h)
 	for left := range slices.Backward(h) {
 		all = append(all, h.keep(func(i int, _ Step) bool { return i != left }))
 	}

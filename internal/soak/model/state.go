@@ -191,3 +191,17 @@ func (h History) Check(abilities Abilities) error {
 	}
 	return nil
 }
+
+// Writes reports whether the history gives any volume data.
+func (h History) Writes() bool {
+	return slices.ContainsFunc(h, func(step Step) bool { return step.Do == Write })
+}
+
+// Copies reports whether the history restores or clones a volume that has data.
+func (h History) Copies() bool {
+	state := NewState(Everything())
+	return slices.ContainsFunc(h, func(step Step) bool {
+		state.Apply(step)
+		return (step.Do == Restore || step.Do == Clone) && state.Objects[step.New].Content != 0
+	})
+}
