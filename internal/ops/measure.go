@@ -22,12 +22,12 @@ func number(printed string, err error) (int64, error) {
 
 // DeviceSize measures the raw device from inside the pod, in bytes.
 func (p *Pod) DeviceSize(ctx context.Context) (int64, error) {
-	return number(p.Shell(ctx, isDevice+`blockdev --getsize64 "$1"`, p.Device))
+	return number(p.run(ctx, "measuring the raw device", nil, isDevice+`blockdev --getsize64 "$1"`, p.Device))
 }
 
 // FilesystemSize measures the volume's filesystem from inside the pod, in bytes.
 func (p *Pod) FilesystemSize(ctx context.Context) (int64, error) {
-	return number(p.Shell(ctx, `echo $(( $(stat -f -c '%b * %S' .) ))`))
+	return number(p.run(ctx, "measuring the filesystem", nil, `echo $(( $(stat -f -c '%b * %S' .) ))`))
 }
 
 // Mount reads how the volume is mounted in the pod.

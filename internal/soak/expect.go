@@ -53,11 +53,12 @@ func (p *player) write(ctx context.Context, v *volume, content int) error {
 }
 
 // expect holds a mounted volume against the model, in each of its pods. A pod that has just written has read its data back already.
+// The data comes first, since a pod with the wrong thing mounted has the wrong size too.
 func (p *player) expect(ctx context.Context, v *volume, promised model.Object, written bool) error {
 	pods := v.pods
 	if written {
 		pods = pods[:len(pods)-1]
-	} else if err := p.expectSize(ctx, v); err != nil {
+	} else if err := v.claim.AwaitResized(ctx, pods[0]); err != nil {
 		return err
 	}
 	for _, pod := range pods {
@@ -65,7 +66,10 @@ func (p *player) expect(ctx context.Context, v *volume, promised model.Object, w
 			return err
 		}
 	}
-	return nil
+	if written {
+		return nil
+	}
+	return p.expectSize(ctx, v)
 }
 
 func (p *player) expectContent(ctx context.Context, id int, pod *ops.Pod, promised model.Object) error {
@@ -91,12 +95,9 @@ func (p *player) expectContent(ctx context.Context, id int, pod *ops.Pod, promis
 	})
 }
 
-// expectSize first lets a resize finish. A filesystem that reports no size has none to be held to.
+// expectSize passes a filesystem that reports no size, which has none to be held to.
 func (p *player) expectSize(ctx context.Context, v *volume) (err error) {
 	pod := v.pods[0]
-	if err := v.claim.AwaitResized(ctx, pod); err != nil {
-		return err
-	}
 	if v.object, err = v.claim.Volume(ctx); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
 const soakTime, soakSeeds, wantedPercent = 5 * time.Minute, 3, 80
@@ -21,7 +22,7 @@ const soakTime, soakSeeds, wantedPercent = 5 * time.Minute, 3, 80
 const soaksAtOnce = 2
 
 // forSoaks is the cluster that a user's soak has by default.
-var forSoaks = Setting{Version: "1.29", Profile: usual.Profile}
+var forSoaks = Setting{Version: versions.Default(), Profile: usual.Profile}
 
 // onlySoaked are the faults that need an order of operations which no spec has.
 var onlySoaked = []string{"growth-spoils-snapshots", "copy-of-copy-empty", "grown-copy-wiped"}

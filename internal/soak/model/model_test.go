@@ -204,3 +204,10 @@ func TestOnlyACopyOfWrittenDataCanBeUntrue(t *testing.T) {
 	g.Expect(History{create, write}.Writes()).To(BeTrue())
 	g.Expect(History{create, take}.Writes()).To(BeFalse())
 }
+
+func TestCopiesThatTheFailureDoesNotNeedAreLeftOut(t *testing.T) {
+	history := History{{Do: Create, New: 1, Mode: Block}, {Do: Write, On: 1}, {Do: Clone, On: 1, New: 2}, {Do: Clone, On: 2, New: 3},
+		{Do: Grow, On: 3}, {Do: Share, On: 3}, {Do: Unmount, On: 3}}
+	NewWithT(t).Expect(Shrink(t.Context(), history, Everything(), 2, failsAfter([]Kind{Share, Unmount})).History).To(
+		Equal(History{{Do: Create, New: 3, Mode: Block}, {Do: Share, On: 3}, {Do: Unmount, On: 3}}))
+}

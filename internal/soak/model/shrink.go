@@ -92,6 +92,7 @@ func (s *Shrunk) candidates() (all []History) {
 		})
 	}
 	all = append(all, h.keep(func(i int, step Step) bool { return i == last || makesLine(step) }), essential(""))
+	all = append(all, h.endingsOnANewVolume()...)
 	for _, step := range slices.Backward(h) {
 		all = append(all, essential(step.Do))
 	}
@@ -105,7 +106,28 @@ func (s *Shrunk) candidates() (all []History) {
 	for _, candidate := range all {
 		calm = append(calm, candidate.undisturbed())
 	}
-	return slices.DeleteFunc(append(calm, all...), func(candidate History) bool { return s.Recurred && len(candidate) == len(h) })
+	return slices.DeleteFunc(append(calm, all...), func(candidate History) bool { return len(candidate) > len(h) || s.Recurred && len(candidate) == len(h) })
+}
+
+// endingsOnANewVolume gives a volume that was never copied the last few steps of the one that failed.
+// Leaving a step out cannot do that, since all that follows a copy goes with it.
+func (h History) endingsOnANewVolume() (all []History) {
+	const longest = 3
+	last, state := h[len(h)-1], NewState(Everything())
+	for _, step := range h[:len(h)-1] {
+		state.Apply(step)
+	}
+	volume := state.Objects[last.On]
+	if last.On == 0 || volume.Snapshot || volume.InSet {
+		return nil
+	}
+	own := h.keep(func(i int, step Step) bool {
+		return i == len(h)-1 || step.On == last.On && step.New == 0 && step.Do != Write
+	})
+	for count := 1; count <= min(longest, len(own)); count++ {
+		all = append(all, slices.Concat(History{{Do: Create, New: last.On, Mode: volume.Mode}, {Do: Write, On: last.On}}, own[len(own)-count:]))
+	}
+	return all
 }
 
 func (h History) keep(wanted func(int, Step) bool) (kept History) {
