@@ -69,7 +69,7 @@ func expectAllGone(ctx SpecContext, t *Target, snapshots []*Snapshot) {
 	for _, snapshot := range snapshots {
 		Await(ctx, snapshot.HasContent).Should(BeFalse(), "each snapshot's content should go with it")
 		if t.Offers(capability.Backend) {
-			Await(ctx, snapshot.InBackend).Should(BeFalse(), "the backend should drop each snapshot")
+			snapshot.AwaitDropped(ctx)
 		} else {
 			t.Remark("the backend's snapshots cannot be listed, so only their VolumeSnapshotContents were seen to go")
 		}

@@ -45,7 +45,7 @@ func AwaitDeleted(ctx context.Context, t *fixtures.Target, volume *fixtures.Volu
 	GinkgoHelper()
 	volume.AwaitGone(ctx)
 	if t.Checks(fixtures.VolumeList, "the backend's volumes cannot be listed, so it was not checked that a deleted one has gone there") {
-		fixtures.Await(ctx, volume.Backend().Exists).Should(BeFalse(), "the backend should no longer have volume %s", volume.Name)
+		volume.Backend().AwaitDropped(ctx)
 	}
 }
 
