@@ -94,7 +94,7 @@ func explain(failure *soak.Failure, options soak.Options) string {
 	case !failure.Recurred:
 		return text + ". --shrink-time ended before it had been played again in full."
 	case failure.Minimal:
-		return text + ". None of these steps can be left out."
+		return text + ". It did not come back with any one of these steps left out."
 	}
 	return text + ". A longer --shrink-time might cut it down further."
 }

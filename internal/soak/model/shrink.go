@@ -87,9 +87,16 @@ func (s *Shrunk) candidates() (all []History) {
 	makesLine := func(step Step) bool { return slices.Contains(line, step.New) }
 	// essential leaves out what has only used a volume, but for one kind of step.
 	essential := func(also Kind) History {
-		return h.keep(func(i int, step Step) bool {
-			return i == last || makesLine(step) || slices.Contains(line, step.On) && (step.Do == Write || step.Do == also) || step.On == 0 && step.New == 0 && step.Do == also
+		kept := h.keep(func(i int, step Step) bool {
+			return i == last || makesLine(step) || slices.Contains(line, step.On) && (step.Do == Write || step.Do == Clone || step.Do == also) || isRestart(step) && step.Do == also
 		})
+		for i, step := range kept {
+			// A clone has also unmounted its source.
+			if step.Do == Clone && also != Clone && !makesLine(step) {
+				kept[i] = Step{Do: Unmount, On: step.On}
+			}
+		}
+		return kept
 	}
 	all = append(all, h.keep(func(i int, step Step) bool { return i == last || makesLine(step) }), essential(""))
 	all = append(all, h.endingsOnANewVolume()...)
@@ -106,7 +113,8 @@ func (s *Shrunk) candidates() (all []History) {
 	for _, candidate := range all {
 		calm = append(calm, candidate.undisturbed())
 	}
-	return slices.DeleteFunc(append(calm, all...), func(candidate History) bool { return len(candidate) > len(h) || s.Recurred && len(candidate) == len(h) })
+	// The boldest two are worth a try with their disturbances before the rest without.
+	return slices.DeleteFunc(slices.Concat(calm[:2], all[:2], calm[2:], all[2:]), func(candidate History) bool { return len(candidate) > len(h) || s.Recurred && len(candidate) == len(h) })
 }
 
 // endingsOnANewVolume gives a volume that was never copied the last few steps of the one that failed.
