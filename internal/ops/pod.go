@@ -15,6 +15,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/kube/space"
+	"github.com/claimcheck/claimcheck/internal/sys/poll"
 )
 
 // Pod is one pod, as the user of one of its volumes. Another of the same name is another Pod. All but its name are known once it runs.
@@ -131,12 +132,21 @@ func (p *Pod) At(path string) *Pod {
 
 // RestartContainer ends the pod's container, and waits until a new one runs. The pod's restart policy has to allow that.
 func (p *Pod) RestartContainer(ctx context.Context) error {
+	return p.StartRestarting(ctx)(ctx)
+}
+
+// StartRestarting is RestartContainer with the wait left to the caller.
+func (p *Pod) StartRestarting(ctx context.Context) (await func(context.Context) error) {
+	ctx, cancel := poll.Within(ctx, p.w.Cluster.Scale.Of(commandTimeout))
+	defer cancel()
 	// The command may die with the container, so only the pod's status tells.
 	_, killErr := p.w.Client.Exec(ctx, p.w.Space.Name, p.Name, "kill", "1")
-	if err := p.awaitNewContainer(ctx, promiseRestart, 0); err != nil {
-		return errors.Join(err, killErr)
+	return func(ctx context.Context) error {
+		if err := p.awaitNewContainer(ctx, promiseRestart, 0); err != nil {
+			return errors.Join(err, killErr)
+		}
+		return nil
 	}
-	return nil
 }
 
 // AwaitRestarted waits for a new container from a kubelet that has just started.

@@ -87,7 +87,11 @@ func (p *player) operate(ctx context.Context, step model.Step, before model.Obje
 		}
 		return p.mount(ctx, v, node)
 	case model.RestartContainer:
-		return v.pods[0].RestartContainer(ctx)
+		// The command that ends it goes through the kubelet.
+		p.restarts.kubelet.RLock()
+		await := v.pods[0].StartRestarting(ctx)
+		p.restarts.kubelet.RUnlock()
+		return await(ctx)
 	case model.Grow:
 		return v.claim.Resize(ctx, p.larger(v.capacity()))
 	case model.TakeSnapshot:

@@ -1,11 +1,13 @@
 package disturbance
 
 import (
+	"context"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -14,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
 
 // ask sends one request to a server whose first answer is the handler's, and whose later ones are sound.
@@ -79,6 +83,37 @@ func expectCause(g *WithT, causes []string, cause string) {
 
 func TestALongOutageIsNotRiddenOut(t *testing.T) {
 	NewWithT(t).Expect(ask(t, &Log{stall: time.Hour, outage: time.Minute, downSince: time.Now().Add(-time.Hour)}, "POST", "/api", hangUp)).NotTo(Succeed())
+}
+
+func TestACommandThatIsRefusedIsNoOutage(t *testing.T) {
+	g, log := NewWithT(t), &Log{stall: time.Hour, outage: time.Second}
+	server := httptest.NewServer(status(500, "error dialing backend"))
+	defer server.Close()
+	client, err := log.Connect(testkit.Write(t, t.TempDir(), "kubeconfig",
+		`{clusters: [{name: a, cluster: {server: "`+server.URL+`"}}], contexts: [{name: a, context: {cluster: a}}]}`), "a")
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(testkit.ErrorOf(client.Exec(t.Context(), "a", "pod", "true"))).To(testkit.FailSaying("over a WebSocket", "error dialing backend"))
+	g.Expect(log.Causes(Scene{})).To(BeEmpty())
+}
+
+// failsAlone is a server that answers all other requests.
+type failsAlone struct{ log *Log }
+
+func (f failsAlone) RoundTrip(*http.Request) (*http.Response, error) {
+	f.log.ridesOut(false)
+	return nil, io.ErrUnexpectedEOF
+}
+
+func TestOneRequestIsNotRepeatedForEver(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		log := &Log{stall: time.Hour, outage: time.Minute}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+		defer cancel()
+		client := kubernetes.NewForConfigOrDie(&rest.Config{Transport: log.observe(failsAlone{log})})
+		g := NewWithT(t)
+		g.Expect(client.CoreV1().RESTClient().Post().AbsPath("/api").Do(ctx).Error()).To(MatchError(io.ErrUnexpectedEOF))
+		g.Expect(ctx.Err()).To(Succeed())
+	})
 }
 
 func TestAnAnswerThatIsSlowInComingIsNoted(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/streaming/pkg/httpstream"
 )
 
 const (
@@ -41,10 +42,12 @@ func (l *Log) observe(next http.RoundTripper) http.RoundTripper {
 
 // RoundTrip may repeat a change that had been made. The spec then fails on the conflict, and the log explains why.
 func (o observer) RoundTrip(request *http.Request) (*http.Response, error) {
-	for {
-		response, away, err := o.send(request)
+	// The log's own limit is not enough, since each other request that is answered starts that anew.
+	for last := time.Now().Add(o.log.outage + warmUp); ; {
+		// The WebSocket's transport changes the request that it is given.
+		response, away, err := o.send(request.Clone(request.Context()))
 		repeat := o.log.ridesOut(away) || err == nil && response.StatusCode == http.StatusForbidden && o.log.warmingUp()
-		if !repeat || request.Body != nil && request.GetBody == nil {
+		if !repeat || request.Body != nil && request.GetBody == nil || time.Now().After(last) {
 			return response, err
 		}
 		select {
@@ -69,7 +72,8 @@ func (o observer) send(request *http.Request) (response *http.Response, away boo
 	}
 	response, err = o.next.RoundTrip(request)
 	if err != nil {
-		if away = request.Context().Err() == nil; away {
+		// A WebSocket that is refused has had its answer.
+		if away = request.Context().Err() == nil && !httpstream.IsUpgradeFailure(err); away {
 			o.log.note("the connection to the API server was lost")
 		}
 		return nil, away, err
