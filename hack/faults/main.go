@@ -59,11 +59,10 @@ func soakEach(ctx context.Context, bench faults.Bench, names []string) error {
 		names = faults.ForSoaking()
 	}
 	soaks, err := bench.Soak(ctx, names)
-	if err != nil {
-		return err
-	}
-	if all {
+	if all && err == nil {
 		err = os.WriteFile("docs/soak-faults.md", []byte(soaks.Page(names)), 0o644)
+	} else {
+		fmt.Print(soaks.Page(names))
 	}
 	return errors.Join(err, soaks.Check())
 }

@@ -19,6 +19,9 @@ import (
 	"github.com/claimcheck/claimcheck/internal/tap"
 )
 
+// longestStep is for a request or a command that gets no answer. Each wait has a shorter limit of its own.
+const longestStep = 10 * time.Minute
+
 // player carries one history out, in a namespace of its own.
 type player struct {
 	*soak
@@ -113,10 +116,14 @@ func (p *player) follow(ctx context.Context, history model.History, deadline tim
 			}
 		}
 	}
+	ctx, cancel := poll.Within(ctx, p.cluster.Scale.AtLeast(longestStep))
+	defer cancel()
 	return p.expectAllGone(ctx)
 }
 
 func (p *player) take(ctx context.Context, step model.Step) error {
+	ctx, cancel := poll.Within(ctx, p.cluster.Scale.AtLeast(longestStep))
+	defer cancel()
 	before := p.state.Objects[step.On]
 	p.state.Apply(step)
 	err := p.act(ctx, step, before)

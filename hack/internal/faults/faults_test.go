@@ -84,3 +84,17 @@ func TestThePageHasTodaysTrials(t *testing.T) {
 	release := regexp.MustCompile(`v1\.\d+\.\d+`).FindString(page)
 	NewWithT(t).Expect(page).To(Equal(Page(Trials(), release)), "run `make faults`")
 }
+
+func TestASoakCountsOnlyIfItFailsInTime(t *testing.T) {
+	failing := func(check, after string) results.Spec {
+		return results.Spec{ID: check, Facts: []results.Fact{{Name: results.FoundAfter, Value: after}, {Name: results.ShortestHistory, Value: "3 steps"}}}
+	}
+	g, soaks := NewWithT(t), Soaks{
+		{"a", 1}: findingOf(results.Run{Specs: []results.Spec{failing("soak/copies-true", "1m10s"), failing("soak/data-kept", "1m2s")}}),
+		{"a", 2}: findingOf(results.Run{Specs: []results.Spec{{ID: "soak/data-kept"}}}),
+		{"b", 1}: findingOf(results.Run{Specs: []results.Spec{failing("soak/data-kept", "5m1s")}}),
+	}
+	g.Expect(soaks.Page([]string{"a", "b"})).To(And(ContainSubstring("1 of 3 soaks"), ContainSubstring("| `a` | 62 s, 3 steps, `data-kept` | not found | not run |")))
+	g.Expect(soaks.Check()).To(MatchError(ContainSubstring("less than 80%")))
+	g.Expect(Soaks{{"a", 1}: soaks[soakRun{"a", 1}]}.Check()).To(Succeed())
+}

@@ -142,8 +142,8 @@ const soakPage = `# How soon a soak finds the seeded faults
 
 <!-- Written by "make soak-faults". Change hack/internal/faults, not this page. -->
 
-Each of these [faults](faults.md) was [soaked](soak.md) for up to %s on Kubernetes %s, with the default settings and three seeds.
-%d soaks ran at once on %d cores, so one that has the machine to itself is faster than this.
+Each of these [faults](faults.md) was [soaked](soak.md) for up to %s on Kubernetes %s, with the default settings.
+These soaks ran %d at once on %d cores, so one that has the machine to itself is faster.
 
 %d of %d soaks found their fault. A cell has the time until the first failure, the length of the history once it was cut down, and the check that was broken.
 
@@ -157,7 +157,11 @@ func (s Soaks) Page(faults []string) string {
 	for _, fault := range faults {
 		rows.WriteString("| `" + fault + "` |")
 		for seed := 1; seed <= soakSeeds; seed++ {
-			fmt.Fprintf(&rows, " %s |", s[soakRun{fault, seed}])
+			if found, ran := s[soakRun{fault, seed}]; ran {
+				fmt.Fprintf(&rows, " %s |", found)
+			} else {
+				rows.WriteString(" not run |")
+			}
 		}
 		rows.WriteString("\n")
 	}
