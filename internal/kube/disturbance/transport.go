@@ -42,10 +42,11 @@ func (l *Log) observe(next http.RoundTripper) http.RoundTripper {
 
 // RoundTrip may repeat a change that had been made. The spec then fails on the conflict, and the log explains why.
 func (o observer) RoundTrip(request *http.Request) (*http.Response, error) {
+	// Each attempt gets a copy, since the WebSocket's transport changes the request that it is given.
+	attempt := request.Clone(request.Context())
 	// The log's own limit is not enough, since each other request that is answered starts that anew.
 	for last := time.Now().Add(o.log.outage + warmUp); ; {
-		// The WebSocket's transport changes the request that it is given.
-		response, away, err := o.send(request.Clone(request.Context()))
+		response, away, err := o.send(attempt)
 		repeat := o.log.ridesOut(away) || err == nil && response.StatusCode == http.StatusForbidden && o.log.warmingUp()
 		if !repeat || request.Body != nil && request.GetBody == nil || time.Now().After(last) {
 			return response, err
@@ -55,9 +56,8 @@ func (o observer) RoundTrip(request *http.Request) (*http.Response, error) {
 			return response, err
 		case <-time.After(retryPause):
 		}
-		if request.Body != nil {
-			request = request.Clone(request.Context())
-			if request.Body, err = request.GetBody(); err != nil {
+		if attempt = request.Clone(request.Context()); request.Body != nil {
+			if attempt.Body, err = request.GetBody(); err != nil {
 				return nil, err
 			}
 		}

@@ -104,7 +104,7 @@ func (s *Shrunk) candidates() (all []History) {
 		all = append(all, essential(step.Do))
 	}
 	all = append(all, h.keep(func(_ int, step Step) bool {
-		return makesLine(step) || slices.Contains(line, step.On) || step.On == 0 && step.New == 0
+		return makesLine(step) || slices.Contains(line, step.On) || isRestart(step)
 	}), h)
 	for left := range slices.Backward(h) {
 		all = append(all, h.keep(func(i int, _ Step) bool { return i != left }))
