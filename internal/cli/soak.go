@@ -25,7 +25,7 @@ type soakOptions struct {
 func newSoakCommand() *cobra.Command {
 	var o soakOptions
 	var node oneNodeFlags
-	settings := config.Defaults()
+	settings := config.SoakDefaults()
 	cmd := &cobra.Command{
 		Use:   "soak",
 		Short: "Look for defects in random orders of operations",
@@ -43,12 +43,7 @@ Exit status: 0 if every check held, 1 if one was broken, 2 if there is no verdic
 			return runJob(cmd, run.Soak, settings, func(ctx context.Context, job *run.Job) error {
 				// The driver config's skips are about specs.
 				job.Soak, job.Filter.Skip = o.Options, nil
-				err := useOne(ctx, cmd, job, node)
-				// A history waits less than a spec. More of them at once would only make each end later.
-				if !cmd.Flags().Changed("procs") {
-					job.Procs = (job.Procs + 1) / 2
-				}
-				return err
+				return useOne(ctx, cmd, job, node)
 			})
 		},
 	}

@@ -68,6 +68,8 @@ type ForRun struct {
 	Require string
 	// Procs is the number of specs at once in a cluster, and Jobs the number of versions at once.
 	Procs, Jobs int
+	// Breadth gives Procs where the user has not.
+	Breadth Breadth
 	// Repeat is the number of rounds, each in another order and, if the provider makes them, in new clusters.
 	Repeat                           int
 	ReportDir                        string
@@ -79,12 +81,25 @@ func Defaults() Settings {
 	return Settings{
 		ForTarget{TimeoutScale: 1, Scale: 1},
 		ForCluster{Images: AutoImages},
-		ForRun{Procs: ProcsFor(runtime.NumCPU()), Jobs: 1, Repeat: 1, ReportDir: "report"},
+		ForRun{Procs: ofSpecs.Procs(runtime.NumCPU()), Breadth: ofSpecs, Jobs: 1, Repeat: 1, ReportDir: "report"},
 	}
 }
 
-// ProcsFor is well above the number of cores, since specs mostly wait.
-func ProcsFor(cores int) int { return min(5*max(cores, 1), 16) }
+// SoakDefaults are Defaults for a soak.
+func SoakDefaults() Settings {
+	settings := Defaults()
+	settings.Procs, settings.Breadth = ofHistories.Procs(runtime.NumCPU()), ofHistories
+	return settings
+}
+
+// Breadth is how many specs or histories run at once.
+type Breadth struct{ ForTwoCores, Most int }
+
+// Both are well above the number of cores, since specs mostly wait. A history waits less, and more at once would only make each end later.
+var ofSpecs, ofHistories = Breadth{10, 16}, Breadth{5, 8}
+
+// Procs is the number for that many cores.
+func (b Breadth) Procs(cores int) int { return min((b.ForTwoCores*max(cores, 1)+1)/2, b.Most) }
 
 // NamesClass reports whether there is a class to test.
 func (t ForTarget) NamesClass() bool {

@@ -44,10 +44,12 @@ func TestAParcelNamesOnlyTheGuestsFiles(t *testing.T) {
 	}))
 }
 
-func TestAVMRunsAsManySpecsAsSuitTheEngine(t *testing.T) {
-	g, kind := NewWithT(t), Provider{settings: config.Settings{ForRun: config.ForRun{Procs: 16}}, Images: &images.Builder{Engine: engine.Info{NCPU: 1}}}
-	g.Expect(kind.FitProcsToEngine()).To(Equal(config.ProcsFor(1)))
-	g.Expect(kind.settingsIn(vm.QEMU{}).Procs).To(Equal(config.ProcsFor(1)))
+func TestAVMRunsAsManySpecsOrHistoriesAsSuitTheEngine(t *testing.T) {
+	for want, settings := range map[int]config.Settings{5: config.Defaults(), 3: config.SoakDefaults()} {
+		g, kind := NewWithT(t), Provider{settings: settings, Images: &images.Builder{Engine: engine.Info{NCPU: 1}}}
+		g.Expect(kind.FitProcsToEngine()).To(Equal(want))
+		g.Expect(kind.settingsIn(vm.QEMU{}).Procs).To(Equal(want))
+	}
 }
 
 func TestANewVersionIsNeverBootedOnCgroupV1(t *testing.T) {

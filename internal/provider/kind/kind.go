@@ -88,7 +88,7 @@ func (p *Provider) Connect(ctx context.Context, log progress.Log) (err error) {
 
 // FitProcsToEngine returns the number of specs at once that suits the engine's cores. A VM's run starts from it too.
 func (p *Provider) FitProcsToEngine() int {
-	p.settings.Procs = config.ProcsFor(p.Images.Engine.NCPU)
+	p.settings.Procs = p.settings.Breadth.Procs(p.Images.Engine.NCPU)
 	return p.settings.Procs
 }
 
