@@ -49,17 +49,17 @@ soak: build ## Play random histories on one version [K8S=1.29] [DURATION=5m]
 	@hack/setup-host.sh
 	bin/claimcheck soak
 
-soak-faults: build host ## See how soon a soak finds each fault, and write docs/soak-faults.md [FAULTS=a,b]
+soak-faults: build host ## See how soon a soak finds each fault, and write docs/soak-faults.md [FAULTS=a,b] [RESUME=1]
 	go build -o bin/faults ./hack/faults
-	bin/faults -soak "$$FAULTS"
+	bin/faults -soak $(if $(RESUME),-resume) "$$FAULTS"
 
 faults: build host ## See each seeded fault caught, and write docs/faults.md [FAULTS=a,b]
 	go build -o bin/faults ./hack/faults
 	bin/faults "$$FAULTS"
 
-bench: build host ## Time the baseline, the default and the floor, on an otherwise idle machine
+bench: build host ## Time the baseline, the default and the floor, on an idle machine; or compare [AGAINST=commit] [ONLY=core]
 	go build -o bin/bench ./hack/bench
-	@bin/bench
+	@bin/bench -against "$$AGAINST" -only "$$ONLY"
 
 docs: build ## Write the manual's reference pages and deploy/rbac.yaml from the code
 	bin/claimcheck list --commands >docs/commands.md

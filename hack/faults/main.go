@@ -19,14 +19,15 @@ import (
 
 func main() {
 	soak := flag.Bool("soak", false, "measure how soon `claimcheck soak` finds the faults")
+	resume := flag.Bool("resume", false, "with -soak, keep the soaks that an earlier measurement has finished")
 	flag.Parse()
-	if err := try(strings.Fields(strings.ReplaceAll(strings.Join(flag.Args(), ","), ",", " ")), *soak); err != nil {
+	if err := try(strings.Fields(strings.ReplaceAll(strings.Join(flag.Args(), ","), ",", " ")), *soak, *resume); err != nil {
 		fmt.Fprintln(os.Stderr, "faults:", progress.Printable(err.Error()))
 		os.Exit(1)
 	}
 }
 
-func try(names []string, soak bool) error {
+func try(names []string, soak, resume bool) error {
 	all := faults.Trials()
 	var chosen []faults.Trial
 	for _, name := range names {
@@ -40,7 +41,7 @@ func try(names []string, soak bool) error {
 	defer stop()
 	bench := faults.Bench{Command: trial.Command{Binary: "bin/claimcheck", Dir: "report/faults", Log: progress.New(os.Stderr)}}
 	if soak {
-		return soakEach(ctx, bench, names)
+		return soakEach(ctx, bench, names, resume)
 	}
 	if len(chosen) > 0 {
 		_, err := bench.Try(ctx, chosen)
@@ -53,12 +54,16 @@ func try(names []string, soak bool) error {
 	return os.WriteFile("docs/faults.md", []byte(faults.Page(all, release)), 0o644)
 }
 
-func soakEach(ctx context.Context, bench faults.Bench, names []string) error {
+func soakEach(ctx context.Context, bench faults.Bench, names []string, resume bool) error {
 	all := len(names) == 0
 	if all {
 		names = faults.ForSoaking()
 	}
-	soaks, err := bench.Soak(ctx, names)
+	soaks := faults.Soaks{}
+	if resume {
+		soaks = bench.Finished(names)
+	}
+	err := bench.Soak(ctx, names, soaks)
 	if all && err == nil {
 		err = os.WriteFile("docs/soak-faults.md", []byte(soaks.Page(names)), 0o644)
 	} else {

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"path/filepath"
 	"regexp"
 	"slices"
 	"testing"
@@ -8,7 +9,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/claimcheck/claimcheck/driver"
+	"github.com/claimcheck/claimcheck/hack/internal/trial"
 	"github.com/claimcheck/claimcheck/internal/results"
+	"github.com/claimcheck/claimcheck/internal/results/resultstest"
 	"github.com/claimcheck/claimcheck/internal/spec/catalog"
 	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 	_ "github.com/claimcheck/claimcheck/suites"
@@ -97,4 +100,12 @@ func TestASoakCountsOnlyIfItFailsInTime(t *testing.T) {
 	g.Expect(soaks.Page([]string{"a", "b"})).To(And(ContainSubstring("1 of 3 soaks"), ContainSubstring("| `a` | 62 s, 3 steps, `data-kept` | not found | not run |")))
 	g.Expect(soaks.Check()).To(MatchError(ContainSubstring("less than 80%")))
 	g.Expect(Soaks{{"a", 1}: soaks[soakRun{"a", 1}]}.Check()).To(Succeed())
+}
+
+func TestAResumedMeasurementKeepsOnlyTheSoaksThatEnded(t *testing.T) {
+	g, bench := NewWithT(t), Bench{trial.Command{Dir: t.TempDir()}}
+	for name, outcome := range map[string]results.Outcome{"soak-a-1": results.Passed, "soak-a-2": results.NotRun, "soak-b-1": results.Passed} {
+		g.Expect(results.Save(filepath.Join(bench.Dir, name), resultstest.File(resultstest.Run("v1.29.4", resultstest.Spec("soak/data-kept", outcome))))).To(Succeed())
+	}
+	g.Expect(bench.Finished([]string{"a"})).To(And(HaveLen(1), HaveKey(soakRun{"a", 1})))
 }

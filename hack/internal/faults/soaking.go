@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -44,10 +46,14 @@ type soakRun struct {
 	seed  int
 }
 
-// finding is the first failure of a soak. It is empty if there was none.
+func (r soakRun) name() string { return fmt.Sprint("soak-", r.fault, "-", r.seed) }
+
+// finding is the first failure of a soak. It has no check if there was none.
 type finding struct {
 	after           time.Duration
 	check, shortest string
+	// build is claimcheck's version.
+	build string
 }
 
 // inTime does not count a failure that came after the time, from a step that had begun before.
@@ -67,23 +73,44 @@ func findingOf(run results.Run) (first finding) {
 			facts[fact.Name] = fact.Value
 		}
 		if after, err := time.ParseDuration(facts[results.FoundAfter]); err == nil && (first.check == "" || after < first.after) {
-			first = finding{after, spec.ID, facts[results.ShortestHistory]}
+			first = finding{after: after, check: spec.ID, shortest: facts[results.ShortestHistory]}
 		}
 	}
+	first.build = run.Claimcheck
 	return first
 }
 
-// Soak soaks each fault with each seed, in several clusters at once. That can only make a fault harder to find in time.
-func (b Bench) Soak(ctx context.Context, faults []string) (Soaks, error) {
-	queue := make(chan soakRun, soakSeeds*len(faults))
+// Finished reads the reports of the soaks that an earlier measurement has taken to their end.
+func (b Bench) Finished(faults []string) Soaks {
+	finished := Soaks{}
+	for _, run := range soakRuns(faults) {
+		file, err := results.Load(filepath.Join(b.Dir, run.name()))
+		if err == nil && !slices.ContainsFunc(file.Runs[0].Specs, func(spec results.Spec) bool { return spec.Outcome == results.NotRun }) {
+			finished[run] = findingOf(file.Runs[0])
+		}
+	}
+	return finished
+}
+
+func soakRuns(faults []string) (runs []soakRun) {
 	for seed := 1; seed <= soakSeeds; seed++ {
 		for _, fault := range faults {
-			queue <- soakRun{fault, seed}
+			runs = append(runs, soakRun{fault, seed})
+		}
+	}
+	return runs
+}
+
+// Soak adds the soaks of each fault with each seed that all lacks. They run in several clusters at once, which can only make a fault harder to find in time.
+func (b Bench) Soak(ctx context.Context, faults []string, all Soaks) error {
+	queue := make(chan soakRun, soakSeeds*len(faults))
+	for _, run := range soakRuns(faults) {
+		if _, done := all[run]; !done {
+			queue <- run
 		}
 	}
 	close(queue)
 	var mutex sync.Mutex
-	all := Soaks{}
 	clusters, ctx := errgroup.WithContext(ctx)
 	for range soaksAtOnce {
 		clusters.Go(func() (err error) {
@@ -98,7 +125,7 @@ func (b Bench) Soak(ctx context.Context, faults []string) (Soaks, error) {
 			return err
 		})
 	}
-	return all, clusters.Wait()
+	return clusters.Wait()
 }
 
 // soakInOneCluster gives the cluster up after a soak that did not leave it in order.
@@ -108,7 +135,7 @@ func (b Bench) soakInOneCluster(ctx context.Context, queue <-chan soakRun, note 
 			if err := seed(ctx, client, next.fault); err != nil {
 				return err
 			}
-			run, err := b.Results(ctx, "soak", fmt.Sprint("soak-", next.fault, "-", next.seed),
+			run, err := b.Results(ctx, "soak", next.name(),
 				append(shared, "--seed", fmt.Sprint(next.seed), "--duration", soakTime.String())...)
 			if err != nil {
 				return err
@@ -130,6 +157,15 @@ func (s Soaks) found() (count int) {
 	return count
 }
 
+// builds counts the versions of claimcheck, of which a measurement that was resumed may have several.
+func (s Soaks) builds() int {
+	versions := map[string]bool{}
+	for _, found := range s {
+		versions[found.build] = true
+	}
+	return len(versions)
+}
+
 // Check fails if too few have found their fault.
 func (s Soaks) Check() error {
 	if s.found()*100 < len(s)*wantedPercent {
@@ -143,9 +179,9 @@ const soakPage = `# How soon a soak finds the seeded faults
 <!-- Written by "make soak-faults". Change hack/internal/faults, not this page. -->
 
 Each of these [faults](faults.md) was [soaked](soak.md) for up to %s on Kubernetes %s, with the default settings.
-These soaks ran %d at once on %d cores, so one that has the machine to itself is faster.
+These soaks ran %d at once on %d cores, so one that has the machine to itself is faster. They were made with %s of claimcheck.
 
-%d of %d soaks found their fault. A cell has the time until the first failure, the length of the history once it was cut down, and the check that was broken.
+%d of %d soaks found their fault within that time. A cell has the time until the first failure, the length of the history once it was cut down, and the check that was broken.
 
 | Fault | Seed 1 | Seed 2 | Seed 3 |
 |---|---|---|---|
@@ -165,5 +201,6 @@ func (s Soaks) Page(faults []string) string {
 		}
 		rows.WriteString("\n")
 	}
-	return fmt.Sprintf(soakPage, results.Plural(int(soakTime.Minutes()), "minute"), forSoaks.Version, soaksAtOnce, runtime.NumCPU(), s.found(), len(s), rows.String())
+	return fmt.Sprintf(soakPage, results.Plural(int(soakTime.Minutes()), "minute"), forSoaks.Version, soaksAtOnce, runtime.NumCPU(),
+		results.Plural(s.builds(), "build"), s.found(), len(s), rows.String())
 }
