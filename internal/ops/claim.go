@@ -133,7 +133,7 @@ func (c *Claim) Get(ctx context.Context) (*corev1.PersistentVolumeClaim, error) 
 
 func (c *Claim) awaitBound(ctx context.Context) (*corev1.PersistentVolumeClaim, error) {
 	return awaitStartup(ctx, c.w, c.Get, goal[*corev1.PersistentVolumeClaim]{wanted: "claim " + c.Name + " to be Bound", promise: promiseBind,
-		holds: func(claim *corev1.PersistentVolumeClaim) bool { return claim.Status.Phase == corev1.ClaimBound }})
+		holds: func(claim *corev1.PersistentVolumeClaim) bool { return claim.Status.Phase == corev1.ClaimBound }, hinderedBy: []string{"ProvisioningFailed"}})
 }
 
 // Volume waits until the claim is bound, and returns its volume.
@@ -163,8 +163,11 @@ func (c *Claim) Resize(ctx context.Context, size resource.Quantity) error {
 	if c.inUse() {
 		kind = capability.Expansion
 	}
+	// Once the controller has agreed, a refusal is a failure.
+	defer func(before []attempt) { c.w.attempts = before }(c.w.attempts)
 	c.w.attempt(kind, c.UID, "VolumeResizeFailed")
 	_, err := awaitStartup(ctx, c.w, c.Get, goal[*corev1.PersistentVolumeClaim]{wanted: "FileSystemResizePending, or the resize finished", promise: promiseGrow,
+		hinderedBy: []string{"VolumeResizeFailed"},
 		holds: func(claim *corev1.PersistentVolumeClaim) bool {
 			return kube.FinishedResizing(claim) || slices.ContainsFunc(claim.Status.Conditions, func(c corev1.PersistentVolumeClaimCondition) bool {
 				return c.Type == corev1.PersistentVolumeClaimFileSystemResizePending
@@ -181,7 +184,13 @@ func (c *Claim) AwaitResized(ctx context.Context, user *Pod) error {
 	if err := user.PromptKubelet(ctx); err != nil {
 		return err
 	}
-	_, err := awaitStartup(ctx, c.w, c.Get, goal[*corev1.PersistentVolumeClaim]{wanted: "claim " + c.Name + " to finish its resize", promise: promiseGrow, holds: kube.FinishedResizing})
+	return c.AwaitResizeEnd(ctx)
+}
+
+// AwaitResizeEnd waits until the claim has the size that it asks for.
+func (c *Claim) AwaitResizeEnd(ctx context.Context) error {
+	_, err := awaitStartup(ctx, c.w, c.Get, goal[*corev1.PersistentVolumeClaim]{wanted: "claim " + c.Name + " to have the requested capacity, with no resize condition",
+		promise: promiseResize, holds: kube.FinishedResizing, hinderedBy: []string{"VolumeResizeFailed"}})
 	return err
 }
 

@@ -50,7 +50,7 @@ func TestAClaimThatDoesNotBindGivesTheErrorThatFitsItsCause(t *testing.T) {
 		t.Run(message, func(t *testing.T) {
 			meta := metav1.ObjectMeta{Namespace: "here", Name: "claim", UID: "uid"}
 			w := workspace("", &corev1.PersistentVolumeClaim{ObjectMeta: meta},
-				&corev1.Event{ObjectMeta: meta, InvolvedObject: corev1.ObjectReference{UID: meta.UID}, Reason: "ProvisioningFailed", Message: message})
+				&corev1.Event{ObjectMeta: meta, InvolvedObject: corev1.ObjectReference{UID: meta.UID}, Type: corev1.EventTypeWarning, Reason: "ProvisioningFailed", Message: message})
 			w.attempt(capability.Block, meta.UID, "ProvisioningFailed")
 			_, err := (&Claim{Name: meta.Name, UID: meta.UID, w: w}).Volume(t.Context())
 			NewWithT(t).Expect(err).To(And(BeAssignableToTypeOf(want), testkit.FailSaying(message)))

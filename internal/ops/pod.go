@@ -100,7 +100,8 @@ func (p *Pod) AwaitRunning(ctx context.Context) error {
 		return time.Since(missingSince) > p.w.Cluster.Scale.Of(kube.PullPatience)
 	}
 	pod, err := awaitStartup(ctx, p.w, p.Get, goal[*corev1.Pod]{wanted: "pod " + p.Name + " to run", promise: promiseRun,
-		holds: func(pod *corev1.Pod) bool { return kube.PodReady(pod) || imageless(pod) }, hopeless: ended})
+		holds: func(pod *corev1.Pod) bool { return kube.PodReady(pod) || imageless(pod) }, hopeless: ended,
+		hinderedBy: []string{"ProvisioningFailed", "FailedAttachVolume", "FailedMount", "FailedMapVolume"}})
 	if err != nil {
 		return err
 	} else if missing := kube.MissingImage(pod); missing != "" {

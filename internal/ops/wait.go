@@ -4,18 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/kube"
-	"github.com/claimcheck/claimcheck/internal/kube/disturbance"
 	"github.com/claimcheck/claimcheck/internal/sys/poll"
 )
 
@@ -26,6 +22,8 @@ type goal[T any] struct {
 	// hopeless, if set, ends the wait early.
 	hopeless func(T) bool
 	describe func(T) string
+	// hinderedBy has the reasons of the events that pass on a driver's refusal to do what is awaited.
+	hinderedBy []string
 	// extra is added to the usual limit.
 	extra time.Duration
 }
@@ -81,62 +79,4 @@ func awaitGone[T metav1.Object](ctx context.Context, w *Workspace, uid types.UID
 		return kube.Summarize(value), nil
 	}, goal[string]{wanted: "all of it to be gone", promise: promiseGone, holds: func(left string) bool { return left == "" }, describe: func(left string) string { return left }})
 	return err
-}
-
-// startup is an object with the namespace's warnings, because only they say why it does not bind or run.
-type startup[T metav1.Object] struct {
-	object T
-	// absent is set while a controller has yet to create it.
-	absent   error
-	warnings []corev1.Event
-}
-
-func (s startup[T]) String() string {
-	state := fmt.Sprint(s.absent)
-	if s.absent == nil {
-		state = kube.Summarize(s.object)
-	}
-	if len(s.warnings) == 0 {
-		return state
-	}
-	return state + "\n" + kube.SummarizeEvents("the namespace that are warnings", s.warnings)
-}
-
-// awaitStartup waits for a claim, a pod or a snapshot, and returns it.
-func awaitStartup[T metav1.Object](ctx context.Context, w *Workspace, get func(context.Context) (T, error), g goal[T]) (T, error) {
-	var seen startup[T]
-	warningsRead := time.Now()
-	last, err := await(ctx, w, func(ctx context.Context) (_ startup[T], err error) {
-		seen.object, err = get(ctx)
-		if seen.absent = nil; apierrors.IsNotFound(err) {
-			seen.absent, err = err, nil
-		}
-		// Listing costs more than a get, and the warnings matter only if things go wrong.
-		if err == nil && time.Since(warningsRead) > min(w.Cluster.Scale, 1).Of(10*poll.Interval) {
-			warningsRead = time.Now()
-			if seen.warnings, err = w.Events(ctx, w.Space.Name, "type=Warning"); err == nil {
-				err = w.refusalAmong(seen.warnings)
-			}
-		}
-		return seen, err
-	}, goal[startup[T]]{wanted: g.wanted, promise: g.promise, extra: g.extra, describe: startup[T].String,
-		holds: func(s startup[T]) bool { return s.absent == nil && g.holds(s.object) },
-		hopeless: func(s startup[T]) bool {
-			if s.absent != nil {
-				return disturbance.Denial(s.warnings) != ""
-			}
-			return g.hopeless != nil && g.hopeless(s.object)
-		}})
-	return last.object, err
-}
-
-// Events lists those that a field selector chooses, oldest first.
-func (w *Workspace) Events(ctx context.Context, namespace, selector string) ([]corev1.Event, error) {
-	found, err := w.Client.CoreV1().Events(namespace).List(ctx, metav1.ListOptions{FieldSelector: selector})
-	if err != nil {
-		return nil, err
-	}
-	// Timestamps have whole seconds, but a name ends in the nanoseconds.
-	slices.SortFunc(found.Items, func(a, b corev1.Event) int { return strings.Compare(a.Name, b.Name) })
-	return found.Items, nil
 }

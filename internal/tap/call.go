@@ -54,6 +54,11 @@ func (c Call) Method() string { return path.Base(c.FullMethod) }
 // Subject is the volume's ID, or what stands for it in a call that has none.
 func (c Call) Subject() string { return cmp.Or(c.Volume, c.Snapshot, c.Name) }
 
+// step is what a call and its retries have in common.
+type step struct{ method, subject, path, node string }
+
+func (c Call) step() step { return step{c.FullMethod, cmp.Or(c.Name, c.Subject()), c.Path, c.Node} }
+
 // SecretKeys are sorted.
 func (c Call) SecretKeys() []string { return slices.Sorted(maps.Keys(c.Secrets)) }
 

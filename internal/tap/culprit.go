@@ -1,7 +1,6 @@
 package tap
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -13,10 +12,9 @@ const stuck = 5 * time.Second
 // Culprit finds the latest call that failed and that no later try made good.
 // It passes over what the tap provoked and CSI allows: a refusal of its own, and the loser of two twins.
 func Culprit(calls []Call) (Call, bool) {
-	type step struct{ method, subject, path, node string }
 	mended := map[step]bool{}
 	for _, call := range slices.Backward(calls) {
-		this := step{call.FullMethod, cmp.Or(call.Name, call.Subject()), call.Path, call.Node}
+		this := call.step()
 		switch {
 		case call.Periodic() || call.Action == Refuse || call.Code == "" && call.Took < stuck:
 		case call.Code == OK:

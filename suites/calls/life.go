@@ -153,7 +153,7 @@ func (l *life) grow(ctx SpecContext) {
 func (l *life) expectGrown(ctx SpecContext, pod *Pod) {
 	GinkgoHelper()
 	pod.PromptKubelet(ctx)
-	Await(ctx, l.claim.Get).Should(HaveFinishedResizing())
+	l.claim.AwaitResized(ctx)
 	if grown := l.claim.Volume(ctx).Capacity; pod.HasQuota(ctx, grown) {
 		pod.ExpectFilesystemOf(ctx, grown)
 	}

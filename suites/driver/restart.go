@@ -52,7 +52,7 @@ var _ = Spec("driver/survives-restart", "After the driver's pods are killed, run
 			larger := t.Size(*resource.NewQuantity(2*volume.Capacity.Value(), resource.BinarySI))
 			used.Resize(ctx, larger)
 			pod.PromptKubelet(ctx)
-			Await(ctx, used.Get).Should(HaveFinishedResizing())
+			used.AwaitResized(ctx)
 			if quota {
 				pod.ExpectFilesystemOf(ctx, used.Volume(ctx).Capacity)
 			}

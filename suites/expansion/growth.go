@@ -112,7 +112,8 @@ func (g *growth) resize(ctx SpecContext) {
 func (g *growth) expectGrown(ctx SpecContext) {
 	GinkgoHelper()
 	By("seeing the new size on the claim and in the pod, with the data intact")
-	Await(ctx, g.claim.Get).Should(And(HaveFinishedResizing(), HaveCapacity(g.grown)))
+	g.claim.AwaitResized(ctx)
+	Expect(Now(ctx, g.claim.Get)).To(HaveCapacity(g.grown))
 	if g.t.Offers(NodeExpansion) && !g.block || g.wentToNode(ctx) {
 		Await(ctx, g.pod.Events).Should(HaveEvent("FileSystemResizeSuccessful", "MountVolume.NodeExpandVolume succeeded"))
 	}

@@ -43,7 +43,7 @@ var _ = Spec("limits/node-volume-limit", "A pod that would pass the driver's lim
 
 		By("asking for one volume more")
 		extra := start()
-		Await(ctx, extra.Events).Should(HaveEvent("FailedScheduling", "exceed max volume count"))
+		inside.AwaitUnschedulable(ctx, extra, "exceed max volume count")
 		Expect(Now(ctx, extra.Get).Spec.NodeName).To(BeEmpty())
 
 		By("making room")

@@ -101,8 +101,7 @@ var _ = Spec("migration/topology", "A volume with only an in-tree zone label is 
 
 		By("asking for it in the other zone")
 		astray := t.StartPod(ctx, PodOptions{Claim: claim, Node: nodes[0]})
-		Await(ctx, astray.Events).Should(Or(
-			HaveEvent("FailedScheduling", "volume node affinity conflict"), HaveEvent("FailedScheduling", "PersistentVolume's node affinity")))
+		inside.AwaitUnschedulable(ctx, astray, "volume node affinity conflict", "PersistentVolume's node affinity")
 		astray.Delete(ctx)
 
 		By("leaving the choice to the scheduler")

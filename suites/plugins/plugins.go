@@ -56,7 +56,7 @@ var _ = Spec("plugins/csi-1-2", "A CSI 1.2 plugin registers, and NodeExpandVolum
 		volume := claim.Volume(ctx)
 		claim.Resize(ctx, t.Size(*resource.NewQuantity(2*volume.Capacity.Value(), resource.BinarySI)))
 		pod.PromptKubelet(ctx)
-		Await(ctx, claim.Get).Should(HaveFinishedResizing())
+		claim.AwaitResized(ctx)
 		expansions := Now(ctx, inside.Calls(volume, "NodeExpandVolume"))
 		if len(expansions) == 0 && t.Tries(NodeExpansion) {
 			t.Lacks(NodeExpansion, "the resize ended without the node")

@@ -67,7 +67,7 @@ func Optionally(t *fixtures.Target, need fixtures.Need, what string, part func()
 func AwaitGrown(ctx context.Context, claim *fixtures.Claim, pod *fixtures.Pod, quota bool) {
 	GinkgoHelper()
 	pod.PromptKubelet(ctx)
-	fixtures.Await(ctx, claim.Get).Should(fixtures.HaveFinishedResizing())
+	claim.AwaitResized(ctx)
 	if quota {
 		pod.ExpectFilesystemOf(ctx, claim.Volume(ctx).Capacity)
 	}
@@ -109,4 +109,15 @@ func ExpectReadOnly(ctx context.Context, pod *fixtures.Pod, path, should string)
 		Fail(should + ", and pod " + pod.Name + " can write to it")
 	}
 	Expect(refusal).To(MatchError(ContainSubstring("Read-only file system")), should)
+}
+
+// AwaitUnschedulable waits until the scheduler refuses a pod with one of the phrases. A pod that it places ends the wait.
+func AwaitUnschedulable(ctx context.Context, pod *fixtures.Pod, phrases ...string) {
+	GinkgoHelper()
+	var refusals []OmegaMatcher
+	for _, phrase := range phrases {
+		refusals = append(refusals, fixtures.HaveEvent("FailedScheduling", phrase))
+	}
+	fixtures.Await(ctx, pod.Events).Should(Or(Or(refusals...), fixtures.HaveEvent("Scheduled")))
+	Expect(fixtures.Now(ctx, pod.Events)).To(Or(refusals...), "the scheduler should refuse the pod")
 }
