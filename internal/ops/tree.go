@@ -2,6 +2,8 @@ package ops
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -89,13 +91,18 @@ const writePieces = `device=$1; shift; from=0
 for at; do dd if=/dev/shm/sent of="$device" bs=131072 skip=$from count=1 seek=$at conv=notrunc,fsync status=none; from=$((from + 1)); done
 `
 
-// content is what the pieces make of the data.
-func (d Data) content(pieces ...piece) (content Data) {
+// file has the size and the checksum of what the pieces make of the data. It holds none of that in memory, where many specs at once would add up.
+func (d Data) file(pieces ...piece) (size int64, checksum string) {
+	sum, hole := sha256.New(), make([]byte, 4096)
 	for _, p := range pieces {
-		content = append(content, make(Data, p.at*p.unit-len(content))...)
-		content = append(content, d[p.from*p.unit:(p.from+p.count)*p.unit]...)
+		for start := int64(p.at * p.unit); size < start; {
+			written, _ := sum.Write(hole[:min(int64(len(hole)), start-size)])
+			size += int64(written)
+		}
+		written, _ := sum.Write(d[p.from*p.unit : (p.from+p.count)*p.unit])
+		size += int64(written)
 	}
-	return content
+	return size, hex.EncodeToString(sum.Sum(nil))
 }
 
 // WriteTree writes and syncs a new tree, over the last one if there is one. Contents are known from the seed.
@@ -122,8 +129,9 @@ func (p *Pod) WriteTree(ctx context.Context) (Tree, error) {
 		files["hard-link"] = files["private"]
 	}
 	for name, pieces := range files {
-		file, content := seen[name], data.content(pieces...)
-		file.kind, file.size, file.content = plainFile, int64(len(content)), string(content.Checksum())
+		file := seen[name]
+		file.kind = plainFile
+		file.size, file.content = data.file(pieces...)
 		tree.entries[name] = file
 	}
 	return tree, tree.readBack(seen)
@@ -138,7 +146,8 @@ func (p *Pod) writeOnDevice(ctx context.Context) (Tree, error) {
 	for i := range spreadFiles {
 		at := strconv.FormatInt((size/spreadBytes-1)*int64(i)/(spreadFiles-1), 10)
 		tree.offsets = append(tree.offsets, at)
-		tree.entries[at] = entry{kind: devicePiece, content: string(data.content(piece{spreadBytes, i, 1, 0}).Checksum())}
+		_, checksum := data.file(piece{spreadBytes, i, 1, 0})
+		tree.entries[at] = entry{kind: devicePiece, content: checksum}
 	}
 	printed, err := p.sendFor(ctx, "writing along the raw device", data, isDevice+writePieces+listPieces, append([]string{p.Device}, tree.offsets...)...)
 	if err != nil {

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"maps"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -37,5 +38,8 @@ func TestEveryChangeToATreeIsNamed(t *testing.T) {
 }
 
 func TestASparseFileHasZerosBetweenItsPieces(t *testing.T) {
-	NewWithT(t).Expect(Data("abcdef").content(piece{2, 2, 1, 0}, piece{2, 0, 2, 2})).To(BeEquivalentTo("ef\x00\x00abcd"))
+	g, want := NewWithT(t), Data("ef"+strings.Repeat("\x00", 9998)+"abcd")
+	size, checksum := Data("abcdef").file(piece{2, 2, 1, 0}, piece{2, 0, 2, 5000})
+	g.Expect(size).To(BeEquivalentTo(len(want)))
+	g.Expect(checksum).To(BeEquivalentTo(want.Checksum()))
 }
