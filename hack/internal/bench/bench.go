@@ -15,6 +15,12 @@ import (
 	"github.com/claimcheck/claimcheck/internal/results"
 )
 
+const (
+	core = "--label-filter=core"
+	// warmUp builds what is missing, and brings the images into the page cache.
+	warmUp = "--spec=api/csinode-versions"
+)
+
 // Measure is one timed run.
 type Measure struct {
 	Name    string
@@ -47,9 +53,7 @@ func Take(ctx context.Context, command trial.Command) (f Figures, err error) {
 		}
 		return m
 	}
-	const core = "--label-filter=core"
-	// It builds what is missing, and brings the images into the page cache.
-	measure("warm-up", "--spec=api/csinode-versions")
+	measure("warm-up", warmUp)
 	if f.Default = measure("default", core); err != nil {
 		return f, err
 	}
@@ -84,8 +88,11 @@ func medianTime(ctx context.Context, binary string, args []string) time.Duration
 		_ = exec.CommandContext(ctx, binary, args...).Run()
 		times[i] = time.Since(started)
 	}
-	slices.Sort(times)
-	return times[len(times)/2]
+	return median(times)
+}
+
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
 }
 
 func slowestFirst(run results.Run) []results.Spec {

@@ -2,7 +2,9 @@ package bench
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/claimcheck/claimcheck/internal/results"
 )
@@ -42,6 +44,25 @@ func (f Figures) Page() string {
 		row(answer.Command, fmt.Sprintf("%d ms", answer.Median.Milliseconds()))
 	}
 	return page.String()
+}
+
+// Comparison words the rows in Markdown.
+func Comparison(commit string, rows []Row) string {
+	spread := func(times []time.Duration) string {
+		return fmt.Sprintf("%s (%.0f to %.0f)", seconds(median(times).Seconds()), slices.Min(times).Seconds(), slices.Max(times).Seconds())
+	}
+	ratio := func(a, b []time.Duration) float64 { return median(a).Seconds() / median(b).Seconds() }
+	table, notes := "| Work | "+commit+" | Now | Ratio |\n|---|---|---|---|\n", ""
+	for _, row := range rows {
+		table += fmt.Sprintf("| %s | %s | %s | %.2f |\n", row.Title, spread(row.Earlier), spread(row.Present), ratio(row.Present, row.Earlier))
+		if len(row.Floor) > 0 {
+			notes += fmt.Sprintf("\n%s: %.2f times the slowest alone, which takes %s with its cluster.\n", row.Title, ratio(row.Present, row.Floor), spread(row.Floor))
+		}
+		if row.Memory > 0 {
+			notes += fmt.Sprintf("\n%s: at most %s in claimcheck.\n", row.Title, mib(row.Memory))
+		}
+	}
+	return table + notes
 }
 
 // phase adds up a phase of all of the run's clusters.
