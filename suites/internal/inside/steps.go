@@ -111,13 +111,17 @@ func ExpectReadOnly(ctx context.Context, pod *fixtures.Pod, path, should string)
 	Expect(refusal).To(MatchError(ContainSubstring("Read-only file system")), should)
 }
 
-// AwaitUnschedulable waits until the scheduler refuses a pod with one of the phrases. A pod that it places ends the wait.
+// AwaitUnschedulable waits until the scheduler refuses a pod with one of the phrases. A pod that gets a node ends the wait.
 func AwaitUnschedulable(ctx context.Context, pod *fixtures.Pod, phrases ...string) {
 	GinkgoHelper()
 	var refusals []OmegaMatcher
 	for _, phrase := range phrases {
 		refusals = append(refusals, fixtures.HaveEvent("FailedScheduling", phrase))
 	}
-	fixtures.Await(ctx, pod.Events).Should(Or(Or(refusals...), fixtures.HaveEvent("Scheduled")))
-	Expect(fixtures.Now(ctx, pod.Events)).To(Or(refusals...), "the scheduler should refuse the pod")
+	fixtures.Await(ctx, func(ctx context.Context) (fixtures.Events, error) {
+		if placed, err := pod.Get(ctx); err == nil && placed.Spec.NodeName != "" {
+			return fixtures.Events{}, StopTrying(fmt.Sprintf("pod %s is on %s, and should have had an event FailedScheduling that says %q", pod.Name, placed.Spec.NodeName, phrases))
+		}
+		return pod.Events(ctx)
+	}).Should(Or(refusals...))
 }
