@@ -163,13 +163,8 @@ func (in *inventory) addPod(object *corev1.Pod) {
 		}
 	}
 	for _, mounted := range object.Spec.Volumes {
-		name := types.NamespacedName{Namespace: object.Namespace}
-		switch kind := kindOf(mounted.VolumeSource); {
-		case mounted.PersistentVolumeClaim != nil:
-			name.Name = mounted.PersistentVolumeClaim.ClaimName
-		case mounted.Ephemeral != nil:
-			name.Name = object.Name + "-" + mounted.Name
-		case slices.Contains(vendorPlugins, kind):
+		name := types.NamespacedName{Namespace: object.Namespace, Name: kube.ClaimOf(object, mounted)}
+		if kind := kindOf(mounted.VolumeSource); name.Name == "" && slices.Contains(vendorPlugins, kind) {
 			in.inline[kind] = append(in.inline[kind], p.Object)
 		}
 		if name.Name != "" && object.Spec.NodeName != "" {

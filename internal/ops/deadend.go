@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/claimcheck/claimcheck/internal/capability"
+	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/tap"
 )
 
@@ -26,10 +27,8 @@ func (w *Workspace) Subjects() tap.Subjects {
 // deadEnd says why a wait cannot end well, if one of the warnings passes on a refusal that the driver has kept to since the wait began.
 // A warning alone cannot show that, since it stays when a later try succeeds. Without the tap, the wait takes its whole time.
 func (w *Workspace) deadEnd(ctx context.Context, warnings []corev1.Event, began time.Time) string {
-	warnings = slices.DeleteFunc(slices.Clone(warnings), func(event corev1.Event) bool {
-		return !slices.ContainsFunc(tap.FinalCodes(), func(code string) bool { return strings.Contains(event.Message, "code = "+code) })
-	})
-	if len(warnings) == 0 || !w.Cluster.Offers(capability.Tap) {
+	final := func(event corev1.Event) bool { return tap.QuotesFinalCode(event.Message) }
+	if !slices.ContainsFunc(warnings, final) || !w.Cluster.Offers(capability.Tap) {
 		return ""
 	}
 	client, err := tap.Connect(ctx, w.Client, w.Cluster.Nodes.Names())
@@ -61,10 +60,8 @@ func hindrances(warnings []corev1.Event, object metav1.Object, reasons []string)
 	var claims []string
 	if pod, isPod := object.(*corev1.Pod); isPod {
 		for _, volume := range pod.Spec.Volumes {
-			if volume.PersistentVolumeClaim != nil {
-				claims = append(claims, volume.PersistentVolumeClaim.ClaimName)
-			} else if volume.Ephemeral != nil {
-				claims = append(claims, pod.Name+"-"+volume.Name)
+			if name := kube.ClaimOf(pod, volume); name != "" {
+				claims = append(claims, name)
 			}
 		}
 	}

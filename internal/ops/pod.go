@@ -179,14 +179,10 @@ func (p *Pod) Claim(ctx context.Context) (*Claim, error) {
 		return nil, while(err, "reading pod "+p.Name)
 	}
 	for _, volume := range pod.Spec.Volumes {
-		source := volume.PersistentVolumeClaim
-		if volume.Ephemeral != nil {
-			source = &corev1.PersistentVolumeClaimVolumeSource{ClaimName: pod.Name + "-" + volume.Name}
-		}
-		if source != nil {
-			found, err := p.w.Claims().Get(ctx, source.ClaimName, metav1.GetOptions{})
+		if name := kube.ClaimOf(pod, volume); name != "" {
+			found, err := p.w.Claims().Get(ctx, name, metav1.GetOptions{})
 			if err != nil {
-				return nil, while(err, "reading claim "+source.ClaimName)
+				return nil, while(err, "reading claim "+name)
 			}
 			p.w.users[found.UID] = append(p.w.users[found.UID], pod.UID)
 			manifest := &corev1.PersistentVolumeClaim{ObjectMeta: p.w.Space.Meta(found.Name), Spec: found.Spec}

@@ -5,14 +5,17 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
 // finalCodes are those after which CSI has the caller change its request or its credentials, or stop. Time mends none of them.
 var finalCodes = []string{"InvalidArgument", "AlreadyExists", "OutOfRange", "Unimplemented", "PermissionDenied", "Unauthenticated"}
 
-// FinalCodes lists the codes that a DeadEnd can have.
-func FinalCodes() []string { return slices.Clone(finalCodes) }
+// QuotesFinalCode reports whether a text has gRPC's words for a code that a DeadEnd can have.
+func QuotesFinalCode(text string) bool {
+	return slices.ContainsFunc(finalCodes, func(code string) bool { return strings.Contains(text, "code = "+code) })
+}
 
 // DeadEnd is a request that Kubernetes keeps sending as it is, and that the driver keeps refusing for good.
 type DeadEnd struct {

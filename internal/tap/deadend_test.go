@@ -49,3 +49,9 @@ func TestADeadEndDatesFromItsFirstRefusal(t *testing.T) {
 	NewWithT(t).Expect(tap.DeadEnds([]tap.Call{at(1, "OutOfRange"), at(2, "Internal"), at(3, "OutOfRange"), at(4, "OutOfRange")})).
 		To(ConsistOf(And(HaveField("First", time.Unix(3, 0)), HaveField("Began", time.Unix(4, 0)))))
 }
+
+func TestOnlyAFinalCodeIsWorthALookAtTheCalls(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(tap.QuotesFinalCode("MountDevice failed: " + tap.Call{Code: "OutOfRange"}.Outcome())).To(BeTrue())
+	g.Expect(tap.QuotesFinalCode(tap.Call{Code: "Internal", Message: "OutOfRange"}.Outcome())).To(BeFalse())
+}

@@ -51,11 +51,7 @@ var _ = Spec("driver/survives-restart", "After the driver's pods are killed, run
 			By("growing the used one")
 			larger := t.Size(*resource.NewQuantity(2*volume.Capacity.Value(), resource.BinarySI))
 			used.Resize(ctx, larger)
-			pod.PromptKubelet(ctx)
-			used.AwaitResized(ctx)
-			if quota {
-				pod.ExpectFilesystemOf(ctx, used.Volume(ctx).Capacity)
-			}
+			inside.AwaitGrown(ctx, used, pod, quota)
 		} else {
 			t.Remark("the driver cannot grow volumes here, so that was not tried after the restart")
 		}
