@@ -46,6 +46,7 @@ func TestAParcelNamesOnlyTheGuestsFiles(t *testing.T) {
 
 func TestAVMRunsAsManySpecsOrHistoriesAsSuitTheEngine(t *testing.T) {
 	for want, settings := range map[int]config.Settings{5: config.Defaults(), 3: config.SoakDefaults()} {
+		settings.Procs = 16
 		g, kind := NewWithT(t), Provider{settings: settings, Images: &images.Builder{Engine: engine.Info{NCPU: 1}}}
 		g.Expect(kind.FitProcsToEngine()).To(Equal(want))
 		g.Expect(kind.settingsIn(vm.QEMU{}).Procs).To(Equal(want))
