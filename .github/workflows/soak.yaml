@@ -3,6 +3,10 @@ on:
   schedule:
     - cron: "29 1 * * *"
   workflow_dispatch:
+    inputs:
+      duration:
+        description: How long to soak, up to 1h
+        default: 1h
 permissions:
   contents: read
 env:
@@ -19,7 +23,9 @@ jobs:
         with:
           go-version-file: go.mod
       # Each night has a new seed. The report has it, and any history that has failed.
-      - run: make soak K8S=1.34 DURATION=1h
+      - run: make soak K8S=1.34 DURATION="$DURATION"
+        env:
+          DURATION: ${{ inputs.duration || '1h' }}
       - run: cat report/summary.md >>"$GITHUB_STEP_SUMMARY"
         if: ${{ !cancelled() }}
       - uses: actions/upload-artifact@v7

@@ -3,6 +3,9 @@ on:
   schedule:
     - cron: "43 3 * * 2"
   workflow_dispatch:
+    inputs:
+      kubernetes:
+        description: One step, such as 1.33-1.34; empty takes the weekly four
 permissions:
   contents: read
 env:
@@ -15,7 +18,7 @@ jobs:
       fail-fast: false
       matrix:
         # The runners have cgroup v2, which rules out 1.17 and 1.18.
-        kubernetes: ${{ fromJSON('["1.23-1.24", "1.26-1.27", "1.31-1.32", "1.33-1.34"]') }}
+        kubernetes: ${{ inputs.kubernetes && fromJSON(format('["{0}"]', inputs.kubernetes)) || fromJSON('["1.23-1.24", "1.26-1.27", "1.31-1.32", "1.33-1.34"]') }}
     steps:
       - uses: actions/checkout@v5
         with:

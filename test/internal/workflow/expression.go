@@ -39,16 +39,19 @@ func (v values) expandAll(texts map[string]string) (expanded map[string]string, 
 
 func (v values) evaluate(expression string) (string, error) {
 	expression = strings.TrimSpace(expression)
-	for _, operator := range []string{"||", "=="} {
+	for _, operator := range []string{"||", "&&", "=="} {
 		left, right, found := strings.Cut(expression, operator)
 		if !found {
 			continue
 		}
 		a, errA := v.evaluate(left)
 		b, errB := v.evaluate(right)
-		if err := errors.Join(errA, errB); err != nil || operator == "||" {
+		switch err := errors.Join(errA, errB); {
+		case err != nil || operator == "||":
 			return cmp.Or(a, b), err
-		} else if a == b {
+		case operator == "&&" && a != "":
+			return b, nil
+		case operator == "==" && a == b:
 			return "true", nil
 		}
 		return "", nil

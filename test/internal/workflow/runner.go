@@ -24,7 +24,11 @@ type Runner struct {
 	// Prefix comes before each step's shell, and after the step's variables are set.
 	Prefix []string
 	Output io.Writer
+	Inputs Inputs
 }
+
+// Inputs are what someone types in to start a workflow by hand.
+type Inputs struct{ Kubernetes, Duration string }
 
 // Artifacts has a folder for each upload.
 func (r Runner) Artifacts() string { return filepath.Join(r.Dir, "artifacts") }
@@ -38,7 +42,7 @@ func (r Runner) Run(ctx context.Context, path string, only ...string) error {
 	if err != nil {
 		return err
 	}
-	known := values{"inputs.kubernetes": "", "github.token": "none"}
+	known := values{"inputs.kubernetes": r.Inputs.Kubernetes, "inputs.duration": r.Inputs.Duration, "github.token": "none"}
 	wentWell := map[string]bool{"": true}
 	var visit func(name string) bool
 	visit = func(name string) bool {

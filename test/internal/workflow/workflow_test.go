@@ -83,3 +83,12 @@ func TestAFailedUpgradeOrSoakKeepsItsReport(t *testing.T) {
 	g.Expect(runner.Run(t.Context(), ".github/workflows/soak.yaml")).To(testkit.FailSaying("the job soak"))
 	g.Expect(testkit.Read(t, runner.Artifacts(), "soak/summary.md")).To(ContainSubstring("DURATION=1h"))
 }
+
+func TestAnUpgradeOrSoakThatIsStartedByHandTakesItsInputs(t *testing.T) {
+	g := NewWithT(t)
+	runner, calls := rehearse(t)
+	runner.Inputs = Inputs{Kubernetes: "1.29-1.30", Duration: "2m"}
+	g.Expect(runner.Run(t.Context(), ".github/workflows/upgrade.yaml")).To(Succeed())
+	g.Expect(runner.Run(t.Context(), ".github/workflows/soak.yaml")).To(Succeed())
+	g.Expect(calls()).To(Equal("make upgrade FROM=1.29 TO=1.30\nmake soak K8S=1.34 DURATION=2m\n"))
+}
