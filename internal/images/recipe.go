@@ -20,6 +20,12 @@ import (
 // buildLabel is on a build's container, and names the lock that its builder holds.
 const buildLabel = "io.claimcheck.build"
 
+// scriptFile comes last in a recipe's archive, so that nothing runs after a part of one. It deletes itself, since it may have a proxy's password.
+const scriptFile = "/claimcheck-recipe"
+
+// unpackAndRun is a build container's command. It takes no files from `docker cp`, which some builds of Docker cannot do before Linux 6.6 (moby/go-archive 103).
+const unpackAndRun = "tar --extract --warning=no-timestamp --directory=/ --file=- && exec sh -eu " + scriptFile + " </dev/null"
+
 // engineImage is an image in the engine, whose name is known before it is made.
 // So a cached image costs one question, whatever it was built on.
 type engineImage struct {
@@ -60,7 +66,7 @@ func (b *Builder) pulled(name, reference string) engineImage {
 }
 
 // recipe changes an image by adding files and then running a script. It uses
-// create, cp and commit, which every engine has, where a build would need BuildKit.
+// create, start and commit, which every engine has, where a build would need BuildKit.
 type recipe struct {
 	from   string
 	files  func(*tar.Writer) error
@@ -91,19 +97,20 @@ func (r recipe) run(ctx context.Context, scratch string, use func(container stri
 	if r.asNode {
 		create = append(create, "--privileged", "--mount=type=volume,destination=/var")
 	}
-	if _, err := engine.Docker(lasting, append(create, r.from)...); err != nil {
+	if _, err := engine.Docker(lasting, append(create, r.from, "-c", unpackAndRun)...); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, remove()) }()
 
-	if r.files != nil {
-		if err := copyInto(ctx, container, r.files); err != nil {
-			return err
+	err = startWithArchive(ctx, container, func(w *tar.Writer) error {
+		if r.files != nil {
+			if err := r.files(w); err != nil {
+				return err
+			}
 		}
-	}
-	// The braces make the shell read the whole script before a command can swallow its input.
-	input := strings.NewReader("set -eu\n{\n:\n" + script + "\n} </dev/null\n")
-	if _, err := engine.DockerWithInput(ctx, input, "start", "--attach", "--interactive", container); err != nil {
+		return tarfile.AddText(w, scriptFile, "rm "+scriptFile+"\n"+script+"\n", 0o600)
+	})
+	if err != nil {
 		return err
 	}
 	return use(container)
@@ -113,16 +120,21 @@ func (r recipe) run(ctx context.Context, scratch string, use func(container stri
 func (r recipe) commit(ctx context.Context, scratch, tag, entrypointJSON string) error {
 	return r.run(ctx, scratch, func(container string) error {
 		_, err := engine.Docker(ctx, "commit", "--change", "ENTRYPOINT "+entrypointJSON,
-			"--change", "ENV container=docker", container, tag)
+			"--change", "CMD []", "--change", "ENV container=docker", container, tag)
 		return err
 	})
 }
 
-func copyInto(ctx context.Context, container string, files func(*tar.Writer) error) error {
+// startWithArchive runs a container to its end, with an archive as its input.
+func startWithArchive(ctx context.Context, container string, files func(*tar.Writer) error) error {
 	reader, writer := io.Pipe()
-	go func() { writer.CloseWithError(tarfile.Write(writer, files)) }()
-	defer func() { _ = reader.Close() }()
-	_, err := engine.DockerWithInput(ctx, reader, "cp", "-", container+":/")
+	written := make(chan error, 1)
+	go func() { written <- errors.Join(tarfile.Write(writer, files), writer.Close()) }()
+	_, err := engine.DockerWithInput(ctx, reader, "start", "--attach", "--interactive", container)
+	_ = reader.Close()
+	if writeErr := <-written; writeErr != nil && !errors.Is(writeErr, io.ErrClosedPipe) {
+		return writeErr
+	}
 	return err
 }
 
