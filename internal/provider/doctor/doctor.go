@@ -16,6 +16,8 @@ const (
 	gib = 1 << 30
 	// neededMemory is for two clusters, since a run boots its next while the last is still at work.
 	neededMemory = 5 * gib
+	// leastReported is for a machine that has neededMemory, of which its kernel keeps some.
+	leastReported = neededMemory * 9 / 10
 	// neededDisk is room for one version's images and a cluster's volumes.
 	neededDisk = 10 * gib
 )
@@ -70,6 +72,6 @@ func examineEngine(info engine.Info) []Finding {
 		judge("engine", major > 20 || major == 20 && minor >= 10, name, Warning, name+"; kind needs cgroup namespaces, so install Docker 20.10 or later"),
 		judge("rootless", !info.Rootless(), "no", Problem, "yes, so there are no loop devices; use an engine that runs as root, or give --vm cgroup-v2"),
 		{"cgroup", OK, "v" + info.CgroupVersion},
-		judge("memory", info.NCPU >= 2 && info.MemTotal >= neededMemory, size, Warning, fmt.Sprintf("%s; give the engine %d GiB and 2 cores or more", size, neededMemory/gib)),
+		judge("memory", info.NCPU >= 2 && info.MemTotal >= leastReported, size, Warning, fmt.Sprintf("%s; give the engine %d GiB and 2 cores or more", size, neededMemory/gib)),
 	}
 }

@@ -37,6 +37,12 @@ func TestEachShortcomingOfTheEngineHasItsFix(t *testing.T) {
 		finding("engine", Warning, "20.10"), finding("rootless", Problem, "--vm"), finding("cgroup", OK, "v2"), finding("memory", Warning, "5 GiB")))
 }
 
+func TestAMachineWithJustTheMemoryThatIsAskedForHasEnough(t *testing.T) {
+	for mebibytes, level := range map[int64]Level{4920: OK, 3900: Warning} {
+		NewWithT(t).Expect(examineEngine(engine.Info{NCPU: 2, MemTotal: mebibytes << 20})).To(ContainElement(finding("memory", level, "GiB")))
+	}
+}
+
 func TestOldVersionsOnCgroupV2NeedQEMU(t *testing.T) {
 	g, path := NewWithT(t), t.TempDir()
 	t.Setenv("PATH", path)
