@@ -25,17 +25,22 @@ import (
 func TestHostOnTheDefaultPath(t *testing.T) {
 	cacheHome := t.TempDir()
 	t.Run("ContainerdStore", func(t *testing.T) {
-		h := startStockHost(t, true, cacheHome)
+		h := startStockHost(t, true, cacheHome, versions.Default())
 		t.Run("Doctor", h.testDoctor)
 		t.Run("PulledImage", h.testPulledImage)
 		t.Run("EverySpec", func(t *testing.T) { h.runEverySpec(t) })
 	})
 	t.Run("ClassicStore", func(t *testing.T) {
-		h := startStockHost(t, false, cacheHome)
+		h := startStockHost(t, false, cacheHome, versions.Default())
 		t.Run("Doctor", h.testDoctor)
 		t.Run("PulledImage", h.testPulledImage)
 		t.Run("Action", h.testAction)
 		t.Run("Release", h.testRelease)
+	})
+	t.Run("Scheduled", func(t *testing.T) {
+		h := startStockHost(t, true, cacheHome, "1.33", "1.34")
+		t.Run("Upgrade", h.testUpgrade)
+		t.Run("Soak", h.testSoak)
 	})
 }
 
@@ -73,12 +78,12 @@ func (h stockHost) runEverySpec(t *testing.T) results.Environment {
 	return run.result().Environment
 }
 
-func (h stockHost) runWorkflow(t *testing.T, name string, jobs ...string) workflow.Runner {
+func (h stockHost) runWorkflow(t *testing.T, name string, inputs workflow.Inputs, jobs ...string) workflow.Runner {
 	programs := t.TempDir()
 	// The test is root already, and publishes nothing.
 	testkit.Write(t, programs, "sudo", "#!/bin/sh\n[ \"$1\" != --preserve-env ] || shift\nexec \"$@\"\n")
 	testkit.Write(t, programs, "gh", "#!/bin/sh\nshift 5\nexec ls \"$@\"\n")
-	runner := workflow.Runner{Repository: checkout, Dir: t.TempDir(), Output: t.Output(),
+	runner := workflow.Runner{Repository: checkout, Dir: t.TempDir(), Output: t.Output(), Inputs: inputs,
 		Prefix: h.command("PATH=" + programs + ":" + tool(t, h.command("printenv", "PATH")...)),
 		Checkout: func(workspace string) error {
 			const withChanges = `git clone --quiet "$0" "$1" && git -C "$0" diff --binary HEAD | git -C "$1" apply --allow-empty`
@@ -93,24 +98,37 @@ func (h stockHost) narrowed() stockHost {
 	return h.command("RANGE="+versions.Default(), "CLAIMCHECK_SPEC=statefulset/first-run-creates-claim", "PLATFORMS=linux-"+runtime.GOARCH)
 }
 
-func expectOnePass(t *testing.T, runner workflow.Runner, artifact string) {
-	g := NewWithT(t)
-	g.Expect(results.Count(must(results.Load(filepath.Join(runner.Artifacts(), artifact))).Runs...)[results.Passed]).To(Equal(1))
-	g.Expect(testkit.Read(t, runner.Summary())).To(ContainSubstring("Conforms"))
+// passesIn counts the passes in the report that a workflow has uploaded, which has to conform.
+func passesIn(t *testing.T, runner workflow.Runner, artifact string) int {
+	NewWithT(t).Expect(testkit.Read(t, runner.Summary())).To(ContainSubstring("Conforms"))
+	return results.Count(must(results.Load(filepath.Join(runner.Artifacts(), artifact))).Runs...)[results.Passed]
 }
 
 func (h stockHost) testAction(t *testing.T) {
-	expectOnePass(t, h.narrowed().runWorkflow(t, "gate.yaml", "e2e"), "claimcheck-"+versions.Default())
+	runner := h.narrowed().runWorkflow(t, "gate.yaml", workflow.Inputs{}, "e2e")
+	NewWithT(t).Expect(passesIn(t, runner, "claimcheck-"+versions.Default())).To(Equal(1))
 }
 
 // testRelease runs the matrix's workflow too, which the release's calls.
 func (h stockHost) testRelease(t *testing.T) {
-	expectOnePass(t, h.narrowed().runWorkflow(t, "release.yaml"), "report")
+	runner := h.narrowed().runWorkflow(t, "release.yaml", workflow.Inputs{})
+	NewWithT(t).Expect(passesIn(t, runner, "report")).To(Equal(1))
+}
+
+func (h stockHost) testUpgrade(t *testing.T) {
+	const step = "1.33-1.34"
+	runner := h.runWorkflow(t, "upgrade.yaml", workflow.Inputs{Kubernetes: step})
+	NewWithT(t).Expect(passesIn(t, runner, "upgrade-"+step)).To(BeNumerically(">", 0))
+}
+
+func (h stockHost) testSoak(t *testing.T) {
+	runner := h.runWorkflow(t, "soak.yaml", workflow.Inputs{Duration: "1m"})
+	NewWithT(t).Expect(passesIn(t, runner, "soak")).To(BeNumerically(">", 0))
 }
 
 // The gate's other job needs no engine, and installs its tools.
 func TestHostThatRunsTheGatesTests(t *testing.T) {
-	stockHost{"env", "--unset=CLAIMCHECK_IMAGES"}.runWorkflow(t, "gate.yaml", "test")
+	stockHost{"env", "--unset=CLAIMCHECK_IMAGES"}.runWorkflow(t, "gate.yaml", workflow.Inputs{}, "test")
 }
 
 // The images of kind 0.13 to 0.19, which are the last for 1.18 to 1.20, make no cgroup for the kubelet.

@@ -21,6 +21,7 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/images"
 	"github.com/claimcheck/claimcheck/internal/sys/progress"
+	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
 // The servers of a stockHost, which has no other network.
@@ -58,6 +59,15 @@ func recentEngine(t *testing.T) string {
 
 func newBuilder(t *testing.T) *images.Builder {
 	return must(images.NewBuilder(t.Context(), "", progress.New(t.Output())))
+}
+
+// standIns is the OCI layout with the stand-ins for the public images of these minor versions.
+func standIns(t *testing.T, minors ...string) string {
+	var wanted []versions.Version
+	for _, minor := range minors {
+		wanted = append(wanted, must(versions.Parse(minor)))
+	}
+	return must(newBuilder(t).StockLike(t.Context(), recentEngine(t), wanted...))
 }
 
 // serveLayout is a registry for an OCI layout. Unlike one that is pushed to, it need not read a gigabyte first.
@@ -102,9 +112,9 @@ func passToDebian(w http.ResponseWriter, r *http.Request) {
 }
 
 // startStockHost runs a recent engine, with an MTU as behind a VPN, in a network namespace of its own.
-func startStockHost(t *testing.T, containerdStore bool, cacheHome string) stockHost {
+func startStockHost(t *testing.T, containerdStore bool, cacheHome string, minors ...string) stockHost {
 	programs, namespace := recentEngine(t), newNamespace(t)
-	serveIn(t, namespace, stockMirror, serveLayout(must(newBuilder(t).StockLike(t.Context(), programs))))
+	serveIn(t, namespace, stockMirror, serveLayout(standIns(t, minors...)))
 	serveIn(t, namespace, debianProxy, passToDebian)
 	h := stockHost(startEngineFrom(t, namespace, programs+":"+os.Getenv("PATH"), "--mtu=1380", fmt.Sprintf("--feature=containerd-snapshotter=%t", containerdStore)))
 	NewWithT(t).Expect(strings.Contains(tool(t, h.command("docker", "info")...), "io.containerd.snapshotter")).To(Equal(containerdStore))

@@ -26,6 +26,7 @@ import (
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/sys/cache"
 	"github.com/claimcheck/claimcheck/internal/sys/testkit"
+	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
 const guestVariable = "CLAIMCHECK_TEST_GUEST"
@@ -43,7 +44,7 @@ func TestHostInAStockVM(t *testing.T) {
 
 	t.Run("Doctor", func(t *testing.T) {
 		h.testDoctor(t)
-		NewWithT(t).Expect(h.claimcheck(t, "doctor").exits(0)).To(And(MatchRegexp(`ok +cgroup +v2`), MatchRegexp(`ok +NFS`), MatchRegexp(`ok +dm-crypt`)))
+		NewWithT(t).Expect(h.claimcheck(t, "doctor").exits(0)).To(And(MatchRegexp(`ok +cgroup +v2`), MatchRegexp(`ok +memory`), MatchRegexp(`ok +NFS`), MatchRegexp(`ok +dm-crypt`)))
 	})
 	t.Run("CtrlC", h.testCtrlCAmongKernelMounts)
 	t.Run("EverySpec", func(t *testing.T) {
@@ -77,7 +78,7 @@ func (h stockHost) testCtrlCAmongKernelMounts(t *testing.T) {
 func givenDisk(t *testing.T, qemu vm.QEMU) string {
 	programs, builder, dir := recentEngine(t), newBuilder(t), t.TempDir()
 	given := filepath.Join(dir, "given")
-	for to, from := range map[string]string{"engine": programs, "images": must(builder.StockLike(t.Context(), programs)), "bin/claimcheck": binary, "test/tests": must(os.Executable())} {
+	for to, from := range map[string]string{"engine": programs, "images": standIns(t, versions.Default()), "bin/claimcheck": binary, "test/tests": must(os.Executable())} {
 		tool(t, "sh", "-c", `mkdir -p "${1%/*}" && cp --recursive --dereference "$0" "$1"`, from, filepath.Join(given, to))
 	}
 	NewWithT(t).Expect(builder.LendTools(t.Context(), cache.Dir(filepath.Join(given, "cache/claimcheck")), stockMirror)).To(Succeed())

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -33,27 +34,32 @@ const StockName = "org.opencontainers.image.ref.name"
 //go:embed stocklike/node.sh
 var stockLikeScript string
 
-// StockLike is for `make test-hosts`. It makes, from packages, stand-ins for the default version's public images, and
-// returns their folder, which is an OCI layout. The node's containerd is that in the folder programs.
-func (b *Builder) StockLike(ctx context.Context, programs string) (string, error) {
-	v, err := versions.Parse(versions.Default())
-	if err != nil {
-		return "", err
-	}
+// StockLike is for `make test-hosts`. It makes, from packages, stand-ins for the public images of these versions, and
+// returns their folder, which is an OCI layout. The nodes' containerd is that in the folder programs.
+func (b *Builder) StockLike(ctx context.Context, programs string, wanted ...versions.Version) (string, error) {
 	containerd, err := cache.FileKey(filepath.Join(programs, "containerd"))
 	if err != nil {
 		return "", err
 	}
-	names, err := b.Names(ctx, config.FromRegistry, Node{Version: v})
-	if err != nil {
-		return "", err
+	inputs := []string{containerd, stockLikeScript}
+	for _, v := range wanted {
+		names, err := b.Names(ctx, config.FromRegistry, Node{Version: v})
+		if err != nil {
+			return "", err
+		}
+		inputs = append(append(inputs, names...), b.packagedNode(v).key)
 	}
-	return b.Cache.Entry(ctx, "stock-like", cache.Key(append(names, b.packagedNode(v).key, containerd, stockLikeScript)...), func(dir, scratch string) error {
+	return b.Cache.Entry(ctx, "stock-like", cache.Key(inputs...), func(dir, scratch string) error {
 		s := standIns{Builder: b, scratch: scratch}
 		if s.out, err = ocilayout.Write(dir, empty.Index); err != nil {
 			return err
 		}
-		return errors.Join(s.addNode(ctx, v, programs), s.addDebian(ctx), s.addPodImages(ctx))
+		for _, v := range wanted {
+			if err := s.addNode(ctx, v, programs); err != nil {
+				return err
+			}
+		}
+		return errors.Join(s.addDebian(ctx), s.addPodImages(ctx))
 	})
 }
 
@@ -117,7 +123,7 @@ func (s standIns) addDebian(ctx context.Context) error {
 }
 
 func (s standIns) addNode(ctx context.Context, v versions.Version, programs string) error {
-	kubernetes, err := s.fetchKubernetes(ctx, v, s.scratch)
+	kubernetes, err := s.fetchKubernetes(ctx, v, filepath.Join(s.scratch, v.Minor))
 	if err != nil {
 		return err
 	}
@@ -133,7 +139,8 @@ func (s standIns) addNode(ctx context.Context, v versions.Version, programs stri
 		}
 		return errors.Join(addKindFiles(w, filepath.Join(module, "images/base/files")), s.addKubernetes(ctx, w, v, kubernetes, s.scratch))
 	}
-	script := export("KUBERNETES_VERSION", "v"+v.Packaged) + export("PAUSE_IMAGE", pauseImage) + stockLikeScript
+	script := export("KUBERNETES_VERSION", "v"+v.Packaged) + export("PAUSE_IMAGE", pauseImage) +
+		export("HAS_RBD", strconv.FormatBool(v.Has(versions.RBDPlugin))) + stockLikeScript
 	return s.addSystem(ctx, v.Stock, s.nodeBase(), recipe{files: files, script: script},
 		v1.Config{Entrypoint: []string{"/usr/local/bin/entrypoint", "/sbin/init"}, Env: []string{"container=docker"}, StopSignal: "SIGRTMIN+3"})
 }

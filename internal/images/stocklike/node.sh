@@ -8,8 +8,10 @@ rm -r /build
 ctr oci spec | jq '.process.rlimits = null | .hooks = {createContainer: [{path: "/kind/bin/mount-product-files.sh"}]}' >/etc/containerd/cri-base.json
 dpkg --purge xfsprogs
 
-# These binaries have the rbd plugin, so it is switched off.
-echo 'KUBELET_EXTRA_ARGS=--runtime-cgroups=/system.slice/containerd.service --feature-gates=InTreePluginRBDUnregister=true' >/etc/default/kubelet
+# Where these binaries have the rbd plugin, it is switched off.
+flags=--runtime-cgroups=/system.slice/containerd.service
+[ "$HAS_RBD" = false ] || flags="$flags --feature-gates=InTreePluginRBDUnregister=true"
+echo "KUBELET_EXTRA_ARGS=$flags" >/etc/default/kubelet
 
 cat >/kind/manifests/default-storage.yaml <<'YAML'
 apiVersion: storage.k8s.io/v1
