@@ -5,11 +5,16 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"path"
+	"path/filepath"
 
 	"github.com/claimcheck/claimcheck/internal/sys/proc"
 	"github.com/claimcheck/claimcheck/internal/sys/tarfile"
 )
+
+// onePlatform is in the cache key of each archive that has lost its index.
+const onePlatform = "one platform"
 
 // exportImage writes an image of the engine as an archive that any node can import.
 func exportImage(ctx context.Context, name, archive string) error {
@@ -29,8 +34,29 @@ func exportImage(ctx context.Context, name, archive string) error {
 	return err
 }
 
+// dropIndexes makes each archive in a folder one that any node can import.
+func dropIndexes(dir string) error {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		err = errors.Join(err, dropIndex(filepath.Join(dir, entry.Name())))
+	}
+	return err
+}
+
+func dropIndex(archive string) error {
+	whole, err := os.Open(archive)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = whole.Close() }()
+	if err := os.Remove(archive); err != nil {
+		return err
+	}
+	return tarfile.Create(archive, func(w *tar.Writer) error { return copyWithoutIndex(w, tar.NewReader(whole)) })
+}
+
 // copyWithoutIndex leaves an importer only manifest.json to go by, which names the one platform that is there.
-// With the containerd image store, the index of a pulled image also names all those that were never pulled.
+// The index of an image that containerd has pulled, for Docker or into a stock node, also names all those that it left out.
 func copyWithoutIndex(to *tar.Writer, from *tar.Reader) error {
 	for {
 		header, err := from.Next()

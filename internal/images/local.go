@@ -23,7 +23,7 @@ func (b *Builder) Local(ctx context.Context, name string) (Image, error) {
 	if err != nil {
 		return Image{}, fmt.Errorf("the engine has no image %s; build or pull it first", name)
 	}
-	dir, err := b.Cache.Entry(ctx, "local", cache.Key(name, id, "one platform"), func(dir, _ string) error {
+	dir, err := b.Cache.Entry(ctx, "local", cache.Key(name, id, onePlatform), func(dir, _ string) error {
 		return b.Log.Step("exporting "+name, func() error { return exportImage(ctx, name, filepath.Join(dir, archiveName)) })
 	})
 	if err != nil {

@@ -31,12 +31,15 @@ func (b *Builder) Release(ctx context.Context, source config.ImageSource, node N
 		return release, err
 	}
 	steps := recipe{from: image, script: embeddedText("recipes/release.sh"), asNode: true}
-	dir, err := b.Cache.Entry(ctx, "release", cache.Key(image, steps.script), func(dir, scratch string) error {
+	dir, err := b.Cache.Entry(ctx, "release", cache.Key(image, steps.script, onePlatform), func(dir, scratch string) error {
 		return b.Log.Step("taking Kubernetes "+node.Version.Minor+" out of its node image", func() error {
 			if err := steps.run(ctx, scratch, func(container string) error {
 				_, err := engine.Docker(ctx, "cp", container+":/out/.", dir)
 				return err
 			}); err != nil {
+				return err
+			}
+			if err := dropIndexes(filepath.Join(dir, "images")); err != nil {
 				return err
 			}
 			return b.packPrograms(ctx, dir)

@@ -35,6 +35,21 @@ for archive in /var/images/*.tar; do
 	ctr --namespace k8s.io images import --all-platforms --no-unpack --digests "$archive"
 done
 ctr --namespace k8s.io images tag "$PAUSE_IMAGE" "$(sed -n 's/.*sandbox_image = "\(.*\)"/\1/p' /etc/containerd/config.toml)"
+
+# kind pulls these two for one platform, so their indexes name manifests that are not there.
+for name in $(ctr --namespace k8s.io images list --quiet | grep -E '/(coredns|pause):'); do
+	mkdir /layout
+	ctr --namespace k8s.io images export - "$name" | tar -C /layout -xf -
+	type=application/vnd.oci.image.index.v1+json
+	jq --arg type $type --arg arch "$(dpkg --print-architecture)" '.mediaType = $type | .manifests = [.manifests[0] | del(.annotations) |
+		.platform = {os: "linux", architecture: $arch}, (.platform = {os: "linux", architecture: "s390x"} | .digest = "sha256:" + "0" * 64)]' /layout/index.json >/list
+	sum=$(sha256sum /list | cut -d' ' -f1)
+	jq --arg type $type --arg sum "$sum" --argjson size "$(wc -c </list)" '.manifests[0] += {mediaType: $type, digest: ("sha256:" + $sum), size: $size}' /layout/index.json >/index
+	mv /list "/layout/blobs/sha256/$sum"
+	mv /index /layout/index.json
+	tar -C /layout -cf - . | ctr --namespace k8s.io images import --local --no-unpack -
+	rm -r /layout
+done
 kill $!
 wait $! || true
 rm -r /var/images /run/containerd
