@@ -26,6 +26,7 @@ var additions = []struct {
 }{
 	{"node/entrypoint", sealingEntrypoint, 0o755},
 	{"node/kubelet.conf", "/etc/systemd/system/kubelet.service.d/20-claimcheck.conf", 0o644},
+	{"node/journald.conf", "/etc/systemd/journald.conf.d/claimcheck.conf", 0o644},
 	{"node/kubelet-cgroups", "/claimcheck/kubelet-cgroups", 0o755},
 	{"node/default-storage.yaml", "/kind/manifests/default-storage.yaml", 0o644},
 }

@@ -23,4 +23,4 @@ done
 rm -f /etc/systemd/system/*.wants/* /lib/systemd/system/sysinit.target.wants/systemd-tmpfiles-setup.service
 systemctl mask systemd-binfmt.service systemd-pstore.service getty-static.service
 systemctl enable containerd.service kubelet.service undo-mount-hacks.service
-printf 'ReadKMsg=no\nRateLimitBurst=0\n' >>/etc/systemd/journald.conf
+echo ReadKMsg=no >>/etc/systemd/journald.conf
