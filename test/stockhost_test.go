@@ -48,7 +48,7 @@ func withTheMirror(t *testing.T, h stockHost) stockHost {
 func recentEngine(t *testing.T) string {
 	programs := os.Getenv("ENGINE")
 	if programs == "" {
-		t.Skip("needs ENGINE, a folder with Docker's static programs; see docs/hosts.md")
+		t.Skip("needs ENGINE, a folder with the programs of Docker and containerd; see docs/hosts.md")
 	}
 	g := NewWithT(t)
 	g.Expect(programs).To(Satisfy(filepath.IsAbs))
