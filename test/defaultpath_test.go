@@ -3,6 +3,8 @@
 package test
 
 import (
+	"cmp"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -20,6 +22,11 @@ import (
 	"github.com/claimcheck/claimcheck/internal/versions/stock"
 	"github.com/claimcheck/claimcheck/test/internal/workflow"
 )
+
+// specsVariable names the specs of EverySpec and Release, so that a slow host can rehearse in parts.
+const specsVariable = "SPECS"
+
+const coreSpec = "statefulset/first-run-creates-claim"
 
 // TestHostOnTheDefaultPath rehearses it with this machine's kernel.
 func TestHostOnTheDefaultPath(t *testing.T) {
@@ -71,31 +78,38 @@ func (h stockHost) testPulledImage(t *testing.T) {
 
 func (h stockHost) runEverySpec(t *testing.T) results.Environment {
 	const rbd = "intree/rbd-ignores-keyring"
+	chosen := os.Getenv(specsVariable)
+	if chosen != "" {
+		h = h.command("CLAIMCHECK_SPEC=" + chosen)
+	}
 	g, run := NewWithT(t), h.claimcheck(t, "run")
-	specs := run.specs(0)
-	g.Expect(specs).To(have(rbd, results.Unsupported, "stock images"))
+	if specs := run.specs(0); chosen == "" || strings.Contains(chosen, rbd) {
+		g.Expect(specs).To(have(rbd, results.Unsupported, "stock images"))
+	}
 	g.Expect(run.result().Environment).To(And(HaveField("ImageSource", "registry"), HaveField("Runtime", HavePrefix("containerd 2."))))
 	return run.result().Environment
 }
 
+// checkOut clones the checkout, with the changes that are not committed yet.
+func checkOut(to string) error {
+	const script = `git clone --quiet "$0" "$1" && git -C "$0" diff --binary HEAD | git -C "$1" apply --index --allow-empty`
+	return testkit.ErrorOf(proc.Output(exec.Command("sh", "-c", script, checkout, to)))
+}
+
 func (h stockHost) runWorkflow(t *testing.T, name string, inputs workflow.Inputs, jobs ...string) workflow.Runner {
 	programs := t.TempDir()
-	// The test is root already, and publishes nothing.
+	// No step may get more rights than the test has, or publish anything.
 	testkit.Write(t, programs, "sudo", "#!/bin/sh\n[ \"$1\" != --preserve-env ] || shift\nexec \"$@\"\n")
 	testkit.Write(t, programs, "gh", "#!/bin/sh\nshift 5\nexec ls \"$@\"\n")
 	runner := workflow.Runner{Repository: checkout, Dir: t.TempDir(), Output: t.Output(), Inputs: inputs,
-		Prefix: h.command("PATH=" + programs + ":" + tool(t, h.command("printenv", "PATH")...)),
-		Checkout: func(workspace string) error {
-			const withChanges = `git clone --quiet "$0" "$1" && git -C "$0" diff --binary HEAD | git -C "$1" apply --allow-empty`
-			return testkit.ErrorOf(proc.Output(exec.Command("sh", "-c", withChanges, checkout, workspace)))
-		}}
+		Checkout: checkOut, Prefix: h.command("PATH=" + programs + ":" + tool(t, h.command("printenv", "PATH")...))}
 	NewWithT(t).Expect(runner.Run(t.Context(), filepath.Join(".github/workflows", name), jobs...)).To(Succeed())
 	return runner
 }
 
-// narrowed leaves a workflow one version, one spec and one platform.
-func (h stockHost) narrowed() stockHost {
-	return h.command("RANGE="+versions.Default(), "CLAIMCHECK_SPEC=statefulset/first-run-creates-claim", "PLATFORMS=linux-"+runtime.GOARCH)
+// narrowed leaves a workflow one version, one platform and these specs.
+func (h stockHost) narrowed(specs string) stockHost {
+	return h.command("RANGE="+versions.Default(), "CLAIMCHECK_SPEC="+specs, "PLATFORMS=linux-"+runtime.GOARCH)
 }
 
 // passesIn counts the passes in the report that a workflow has uploaded, which has to conform.
@@ -105,14 +119,15 @@ func passesIn(t *testing.T, runner workflow.Runner, artifact string) int {
 }
 
 func (h stockHost) testAction(t *testing.T) {
-	runner := h.narrowed().runWorkflow(t, "gate.yaml", workflow.Inputs{}, "e2e")
+	runner := h.narrowed(coreSpec).runWorkflow(t, "gate.yaml", workflow.Inputs{}, "e2e")
 	NewWithT(t).Expect(passesIn(t, runner, "claimcheck-"+versions.Default())).To(Equal(1))
 }
 
 // testRelease runs the matrix's workflow too, which the release's calls.
 func (h stockHost) testRelease(t *testing.T) {
-	runner := h.narrowed().runWorkflow(t, "release.yaml", workflow.Inputs{})
-	NewWithT(t).Expect(passesIn(t, runner, "report")).To(Equal(1))
+	specs := cmp.Or(os.Getenv(specsVariable), coreSpec)
+	runner := h.narrowed(specs).runWorkflow(t, "release.yaml", workflow.Inputs{})
+	NewWithT(t).Expect(passesIn(t, runner, "report")).To(BeNumerically(">", 0))
 }
 
 func (h stockHost) testUpgrade(t *testing.T) {
@@ -141,5 +156,5 @@ func TestHostWithAnOldStockEntrypoint(t *testing.T) {
 	tool(t, "docker", "run", "--name", container, "--network=none", "--entrypoint=sh", node, "-ec",
 		`grep -q "$0" "$1"; sed -i "/$0/a return" "$1"`, "^mount_kubelet_cgroup_root() {", "/usr/local/bin/entrypoint")
 	tool(t, "docker", "commit", "--change=ENTRYPOINT "+entrypoint, "--change=CMD []", container, image)
-	NewWithT(t).Expect(claimcheck(t, "matrix", "--node-image", image, "--spec=statefulset/first-run-creates-claim").specs(0)).To(HaveEach(be(results.Passed)))
+	NewWithT(t).Expect(claimcheck(t, "matrix", "--node-image", image, "--spec", coreSpec).specs(0)).To(HaveEach(be(results.Passed)))
 }

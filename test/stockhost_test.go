@@ -111,12 +111,21 @@ func passToDebian(w http.ResponseWriter, r *http.Request) {
 	(&httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}}).ServeHTTP(w, r)
 }
 
-// startStockHost runs a recent engine, with an MTU as behind a VPN, in a network namespace of its own.
+// engineFlags choose the image store, and an MTU as behind a VPN.
+func engineFlags(containerdStore bool) []string {
+	return []string{"--mtu=1380", fmt.Sprintf("--feature=containerd-snapshotter=%t", containerdStore)}
+}
+
+func (h stockHost) expectStore(t *testing.T, containerdStore bool) {
+	NewWithT(t).Expect(strings.Contains(tool(t, h.command("docker", "info")...), "io.containerd.snapshotter")).To(Equal(containerdStore))
+}
+
+// startStockHost runs a recent engine in a network namespace of its own.
 func startStockHost(t *testing.T, containerdStore bool, cacheHome string, minors ...string) stockHost {
 	programs, namespace := recentEngine(t), newNamespace(t)
 	serveIn(t, namespace, stockMirror, serveLayout(standIns(t, minors...)))
 	serveIn(t, namespace, debianProxy, passToDebian)
-	h := stockHost(startEngineFrom(t, namespace, programs+":"+os.Getenv("PATH"), "--mtu=1380", fmt.Sprintf("--feature=containerd-snapshotter=%t", containerdStore)))
-	NewWithT(t).Expect(strings.Contains(tool(t, h.command("docker", "info")...), "io.containerd.snapshotter")).To(Equal(containerdStore))
+	h := stockHost(startEngineFrom(t, namespace, programs+":"+os.Getenv("PATH"), engineFlags(containerdStore)...))
+	h.expectStore(t, containerdStore)
 	return withTheMirror(t, h.command("http_proxy=http://"+debianProxy, "XDG_CACHE_HOME="+cacheHome, "GOCACHE="+tool(t, "go", "env", "GOCACHE")))
 }

@@ -74,6 +74,11 @@ func (b *Builder) LendTools(ctx context.Context, to cache.Dir, registry string) 
 	return err
 }
 
+// RunnerLike is the VM's system with the programs that the workflows' steps expect of a runner.
+func (b *Builder) RunnerLike(ctx context.Context) (string, error) {
+	return b.machine(ctx, config.FromPackages, "apt_install git make perl\n"+embeddedText("recipes/vm.sh"))
+}
+
 type standIns struct {
 	*Builder
 	out     ocilayout.Path
