@@ -127,7 +127,7 @@ func (h stockHost) testAction(t *testing.T) {
 func (h stockHost) testRelease(t *testing.T) {
 	specs := cmp.Or(os.Getenv(specsVariable), coreSpec)
 	runner := h.narrowed(specs).runWorkflow(t, "release.yaml", workflow.Inputs{})
-	NewWithT(t).Expect(passesIn(t, runner, "report")).To(BeNumerically(">", 0))
+	NewWithT(t).Expect(passesIn(t, runner, "report")).To(Equal(len(strings.Split(specs, ","))))
 }
 
 func (h stockHost) testUpgrade(t *testing.T) {
