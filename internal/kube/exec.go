@@ -1,91 +1,74 @@
 package kube
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"regexp"
-	"strconv"
-	"strings"
+	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/remotecommand"
 )
 
-// ErrStreamLost means that nothing is known of how a command ended.
-var ErrStreamLost = errors.New("the connection to the pod ended before the command's result came")
+// greetingLimit is how long an open shell has to answer. One that is merely slow costs a new one, and nothing more.
+const greetingLimit = 2 * time.Second
 
-// A runtime hangs up as soon as a command ends. If the client's keep-alive crosses that, the proxies between
-// drop what they still hold, and client-go reports success. So the status travels in the output, and the
-// command ends only once the client has seen it and answered.
-const untilHeard = `"$@"; printf '\nclaimcheck-exit-status %d\n' $?; read -r _; exit 0`
-
-// heard is that answer. The end of the input would not do: on a busy node, containerd loses the end of an empty one.
-const heard = "\n"
-
-const longestStatusLine = 32
-
-var statusLine = regexp.MustCompile(`\nclaimcheck-exit-status (\d+)\n$`)
-
-// containerEnded is how a command ends without its status when the connection is sound.
-var containerEnded = regexp.MustCompile(`exit code|not found|not running|CONTAINER_EXITED|completed pod|stopped (state|container)|OCI runtime`)
-
-// wrapper runs a command under untilHeard, with that many bytes of the input as its own.
-func wrapper(input int) []string {
-	if input == 0 {
-		return []string{"sh", "-c", "</dev/null " + untilHeard, "sh"}
-	}
-	return []string{"sh", "-c", `head -c "$0" | ` + untilHeard, strconv.Itoa(input)}
-}
-
-// transcript is the output of a command under untilHeard.
-type transcript struct {
-	text  []byte
-	input io.Closer
-}
-
-func (t *transcript) Write(part []byte) (int, error) {
-	if t.text = append(t.text, part...); statusLine.Match(t.text[max(0, len(t.text)-longestStatusLine):]) {
-		return len(part), t.input.Close()
-	}
-	return len(part), nil
-}
-
-func (t *transcript) result(stderr string, streamErr error) (string, error) {
-	switch status := statusLine.FindSubmatch(t.text); {
-	case status == nil && streamErr != nil && containerEnded.MatchString(streamErr.Error()):
-		return "", fmt.Errorf("%w\n%s", streamErr, stderr)
-	case status == nil && streamErr != nil:
-		return "", fmt.Errorf("%w: %w", ErrStreamLost, streamErr)
-	case status == nil:
-		return "", ErrStreamLost
-	case string(status[1]) != "0":
-		return "", fmt.Errorf("exit status %s\n%s", status[1], stderr)
-	default:
-		return string(bytes.TrimSpace(bytes.TrimSuffix(t.text, status[0]))), nil
-	}
+func (c *Client) openShell(ctx context.Context, namespace, pod string) *shell {
+	request := c.CoreV1().RESTClient().Post().Resource("pods").Namespace(namespace).Name(pod).SubResource("exec").VersionedParams(&corev1.PodExecOptions{
+		Container: Container, Command: []string{"sh", "-c", shellLoop}, Stdin: true, Stdout: true, Stderr: true}, scheme.ParameterCodec)
+	return startShell(ctx, func(ctx context.Context, streams remotecommand.StreamOptions) error {
+		return c.stream(ctx, request.URL(), streams)
+	})
 }
 
 // Exec runs a command in one of the specs' pods, and returns its trimmed output.
 func (c *Client) Exec(ctx context.Context, namespace, pod string, command ...string) (string, error) {
-	return c.ExecWithInput(ctx, namespace, pod, nil, command...)
+	opened := c.openShell(ctx, namespace, pod)
+	defer opened.close()
+	return opened.run(ctx, nil, command...)
 }
 
-// ExecWithInput is Exec for a command that reads all of the data.
-func (c *Client) ExecWithInput(ctx context.Context, namespace, pod string, data []byte, command ...string) (string, error) {
-	request := c.CoreV1().RESTClient().Post().Resource("pods").Namespace(namespace).Name(pod).SubResource("exec").VersionedParams(&corev1.PodExecOptions{
-		Container: Container, Command: append(wrapper(len(data)), command...), Stdin: true, Stdout: true, Stderr: true}, scheme.ParameterCodec)
-	stdin, input := io.Pipe()
-	defer func() { _ = input.Close() }()
-	stdout := &transcript{input: input}
-	var stderr bytes.Buffer
-	err := c.stream(ctx, request.URL(), remotecommand.StreamOptions{Stdin: io.MultiReader(bytes.NewReader(data), stdin, strings.NewReader(heard)), Stdout: stdout, Stderr: &stderr})
-	if ctx.Err() != nil {
-		// The streams may still be writing.
-		return "", context.Cause(ctx)
+// Shells keeps a shell open in each pod that has run a command, since entering a container costs more than most commands do.
+// A shell ends with its container. The zero value is ready.
+type Shells struct {
+	// idle holds a *shell by its pod's UID. One that is at work is taken out, so commands can run side by side.
+	idle sync.Map
+}
+
+// Exec is Client.Exec for one of many commands in a pod. The command is given the input.
+func (s *Shells) Exec(ctx context.Context, client *Client, namespace, pod string, uid types.UID, input []byte, command ...string) (string, error) {
+	return s.run(ctx, uid, func() *shell { return client.openShell(ctx, namespace, pod) }, input, command...)
+}
+
+func (s *Shells) run(ctx context.Context, pod types.UID, open func() *shell, input []byte, command ...string) (string, error) {
+	taken := s.take(ctx, pod)
+	if taken == nil {
+		taken = open()
+		context.AfterFunc(taken.life, func() { s.idle.CompareAndDelete(pod, taken) })
 	}
-	return stdout.result(strings.TrimSpace(stderr.String()), err)
+	defer func() {
+		if taken.life.Err() != nil {
+			return
+		} else if _, spare := s.idle.LoadOrStore(pod, taken); spare {
+			taken.close()
+		}
+	}()
+	return taken.run(ctx, input, command...)
+}
+
+// take returns the pod's shell if that still answers. A command cannot be the test: had it no answer, nobody could say whether it ran.
+func (s *Shells) take(ctx context.Context, pod types.UID) *shell {
+	stored, _ := s.idle.LoadAndDelete(pod)
+	taken, found := stored.(*shell)
+	if !found {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, greetingLimit)
+	defer cancel()
+	if _, err := taken.run(ctx, nil, "true"); err != nil {
+		taken.close()
+		return nil
+	}
+	return taken
 }

@@ -23,7 +23,7 @@ func (u *upgradeWatch) RoundTrip(request *http.Request) (*http.Response, error) 
 }
 
 // stream runs a command over SPDY, which every version speaks. Where a proxy does not
-// pass that, it uses a WebSocket, which can end a command's input only from 1.30.
+// pass that, it uses a WebSocket, which needs 1.30.
 func (c *Client) stream(ctx context.Context, to *url.URL, streams remotecommand.StreamOptions) error {
 	transport, upgrader, err := spdy.RoundTripperFor(c.config)
 	if err != nil {

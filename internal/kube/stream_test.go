@@ -1,7 +1,7 @@
 package kube
 
 import (
-	"io"
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/remotecommand"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	client "k8s.io/client-go/tools/remotecommand"
 	"k8s.io/streaming/pkg/httpstream/wsstream"
 
 	"github.com/claimcheck/claimcheck/internal/sys/testkit"
@@ -20,11 +21,11 @@ func execAt(t *testing.T, handler http.HandlerFunc) (string, error) {
 	server := httptest.NewServer(handler)
 	defer server.Close()
 	config := &rest.Config{Host: server.URL}
-	return (&Client{Interface: kubernetes.NewForConfigOrDie(config), config: config}).ExecWithInput(t.Context(), "space", "pod", []byte("data"), "cat")
+	return (&Client{Interface: kubernetes.NewForConfigOrDie(config), config: config}).Exec(t.Context(), "space", "pod", "echo", "data")
 }
 
-// overWebSocket is a server that refuses SPDY, and plays the command.
-func overWebSocket(command func(stdin io.Reader, stdout io.Writer)) http.HandlerFunc {
+// overWebSocket is a server that refuses SPDY.
+func overWebSocket(ctx context.Context) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if !wsstream.IsWebSocketRequest(r) {
 			http.Error(w, "unsupported upgrade", http.StatusBadRequest)
@@ -37,26 +38,12 @@ func overWebSocket(command func(stdin io.Reader, stdout io.Writer)) http.Handler
 			return
 		}
 		defer func() { _ = connection.Close() }()
-		command(channels[remotecommand.StreamStdIn], channels[remotecommand.StreamStdOut])
+		_ = onThisMachine(ctx, client.StreamOptions{Stdin: channels[remotecommand.StreamStdIn], Stdout: channels[remotecommand.StreamStdOut], Stderr: channels[remotecommand.StreamStdErr]})
 	}
 }
 
 func TestExecUsesAWebSocketBehindAProxyThatPassesNoSPDY(t *testing.T) {
-	NewWithT(t).Expect(execAt(t, overWebSocket(func(stdin io.Reader, stdout io.Writer) {
-		_, _ = io.CopyN(stdout, stdin, int64(len("data")))
-		_, _ = io.WriteString(stdout, "\nclaimcheck-exit-status 0\n")
-		_, _ = io.Copy(io.Discard, stdin)
-	}))).To(Equal("data"))
-}
-
-func TestACommandIsAnsweredWithALineSinceTheEndOfItsInputCanBeLost(t *testing.T) {
-	g, received := NewWithT(t), make(chan string, 1)
-	g.Expect(execAt(t, overWebSocket(func(stdin io.Reader, stdout io.Writer) {
-		_, _ = io.WriteString(stdout, "\nclaimcheck-exit-status 0\n")
-		all, _ := io.ReadAll(stdin)
-		received <- string(all)
-	}))).To(BeEmpty())
-	g.Expect(<-received).To(Equal("data\n"))
+	NewWithT(t).Expect(execAt(t, overWebSocket(t.Context()))).To(Equal("data"))
 }
 
 func TestExecKeepsBothRefusals(t *testing.T) {

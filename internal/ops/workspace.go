@@ -47,6 +47,7 @@ type Workspace struct {
 	// Stopwatch times what happens to the driver's volumes.
 	Stopwatch *Stopwatch
 
+	shells   kube.Shells
 	data     *rand.ChaCha8
 	serial   int
 	attempts []attempt
