@@ -2,7 +2,7 @@ package ops
 
 import (
 	"context"
-	"crypto/sha256"
+	"crypto/md5" //nolint:gosec // See listTree.
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -93,7 +93,7 @@ for at; do dd if=/dev/shm/sent of="$device" bs=131072 skip=$from count=1 seek=$a
 
 // file has the size and the checksum of what the pieces make of the data. It holds none of that in memory, where many specs at once would add up.
 func (d Data) file(pieces ...piece) (size int64, checksum string) {
-	sum, hole := sha256.New(), make([]byte, 4096)
+	sum, hole := md5.New(), make([]byte, 4096) //nolint:gosec // See listTree.
 	for _, p := range pieces {
 		for start := int64(p.at * p.unit); size < start; {
 			written, _ := sum.Write(hole[:min(int64(len(hole)), start-size)])

@@ -41,5 +41,6 @@ func TestASparseFileHasZerosBetweenItsPieces(t *testing.T) {
 	g, want := NewWithT(t), Data("ef"+strings.Repeat("\x00", 9998)+"abcd")
 	size, checksum := Data("abcdef").file(piece{2, 2, 1, 0}, piece{2, 0, 2, 5000})
 	g.Expect(size).To(BeEquivalentTo(len(want)))
-	g.Expect(checksum).To(BeEquivalentTo(want.Checksum()))
+	_, whole := want.file(piece{len(want), 0, 1, 0})
+	g.Expect(checksum).To(Equal(whole))
 }

@@ -18,18 +18,19 @@ const (
 )
 
 // Both scripts print a line for each entry: its kind, mode, user, group, size, links, content and name, with tabs between.
+// The content is an MD5, which shows damage as surely as any checksum, and which BusyBox works out several times as fast as a SHA-256.
 const (
 	listTree = `[ ! -d ` + TreeFolder + ` ] || { cd ` + TreeFolder + `; direct=; ! dd if=large iflag=direct count=0 2>/dev/null || direct=iflag=direct
 { find . -print0 2>/dev/null || true; } | xargs -0 stat -c '%a %u %g %s %h %n' |
 while read -r mode user group size links name; do
 	if [ -L "$name" ]; then kind=link; content=$(readlink "$name")
 	elif [ -d "$name" ]; then kind=folder; content=-
-	else kind=file; content=$(dd if="$name" bs=1M status=none $direct 2>/dev/null | sha256sum) || content=unreadable; fi
+	else kind=file; content=$(dd if="$name" bs=1M status=none $direct 2>/dev/null | md5sum) || content=unreadable; fi
 	printf '%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n' $kind $mode $user $group $size $links "${content%  -}" "${name#./}"
 done; }
 echo listed`
 	listPieces = `for at; do
-	content=$(uncached "$device" bs=131072 skip=$at count=1 | sha256sum)
+	content=$(uncached "$device" bs=131072 skip=$at count=1 | md5sum)
 	printf 'piece\t0\t0\t0\t0\t0\t%s\t%s\n' "${content%  -}" $at
 done
 echo listed`
