@@ -292,6 +292,13 @@ features:
   # kubeadm passes flags that etcd 3.4 may not know.
   recent-etcd:
     since: "1.30"
+  # kubeadm's gate PublicKeysECDSA. It comes with 1.19 and is to go with v1beta3, but is used only where it has been run.
+  elliptic-keys:
+    since: "1.20"
+    until: "1.34"
+  # The API server sorts requests into queues by default.
+  request-fairness:
+    since: "1.20"
 
 # A fault is in every release from `since` and before the last of `fixedIn`, apart from the
 # listed patches and their successors. Without `fixedIn` it is still open. With `runtime`, the releases are that runtime's,

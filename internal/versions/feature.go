@@ -48,6 +48,8 @@ const (
 	NodeUpgradeChecks    Feature = "node-upgrade-checks"
 	ClosedConnections    Feature = "closed-connections"
 	RecentEtcd           Feature = "recent-etcd"
+	EllipticKeys         Feature = "elliptic-keys"
+	RequestFairness      Feature = "request-fairness"
 )
 
 type featureRange struct {

@@ -7,7 +7,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/claimcheck/claimcheck/internal/agent/tapd"
 	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/sys/engine"
 	"github.com/claimcheck/claimcheck/internal/sys/poll"
 	"github.com/claimcheck/claimcheck/internal/sys/presence"
 )
@@ -36,20 +38,29 @@ func together(steps ...step) step {
 	}
 }
 
+func (c Cluster) onEachNode(ctx context.Context, do func(context.Context, engine.Container) error) error {
+	var steps []step
+	for _, node := range c.nodes() {
+		steps = append(steps, func(ctx context.Context) error { return do(ctx, node) })
+	}
+	return together(steps...)(ctx)
+}
+
 // boot is one cluster on its way up, with what its steps hand on to each other.
 type boot struct {
 	Cluster
 	Options
-	disks       diskPaths
-	client      *kube.Client
-	description kube.Description
+	disks          diskPaths
+	tapCredentials tapd.Credentials
+	client         *kube.Client
+	description    kube.Description
 }
 
 // Up creates the cluster, whose name must be free or Ours, and returns once it can run specs. After an error, call Down if it is Ours.
 func (c Cluster) Up(ctx context.Context, options Options) (kube.Description, error) {
 	c.oneNode = options.Profile.OneNode
 	b := &boot{Cluster: c, Options: options}
-	machines := inOrder(b.claimName, b.createNetwork, b.createDisks, together(b.runKind, b.furnishNodes))
+	machines := inOrder(b.claimName, b.createNetwork, b.createDisks, together(b.runKind, inOrder(b.furnishNodes, together(b.supplyImages, b.startTaps))))
 	software := inOrder(b.connectClient, b.suitPackagedDNS,
 		together(inOrder(together(b.awaitProxies, b.fitTap), b.installDriver, b.awaitNodes), b.supplyRecyclerImage, b.describe),
 		b.storeDescription)

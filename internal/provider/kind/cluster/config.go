@@ -74,6 +74,13 @@ func (c Cluster) kindConfig(options Options, disks diskPaths) ([]byte, error) {
 		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches,
 			fmt.Sprintf("{kind: ClusterConfiguration, %s: {extraArgs: {%s: %q}}}", component, flag, strings.Join(values, ",")))
 	}
+	if options.Version.Has(versions.EllipticKeys) {
+		// Making RSA keys would be a fifth of a boot.
+		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, "{kind: ClusterConfiguration, featureGates: {PublicKeysECDSA: true}}")
+	}
+	if options.Version.Has(versions.RequestFairness) && !options.StockTiming {
+		setFlag("apiServer", "enable-priority-and-fairness", []string{"false"})
+	}
 	if len(profile.Admission) > 0 {
 		// The flag replaces kubeadm's own choice.
 		setFlag("apiServer", "enable-admission-plugins", append([]string{"NodeRestriction"}, profile.Admission...))

@@ -9,21 +9,19 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/install"
 	"github.com/claimcheck/claimcheck/internal/kube"
+	"github.com/claimcheck/claimcheck/internal/sys/engine"
 	"github.com/claimcheck/claimcheck/internal/sys/poll"
 	"github.com/claimcheck/claimcheck/internal/versions"
 )
 
 // awaitProxies comes first, since sidecars exit if they cannot reach the API's Service, and would then sit out a restart delay.
 func (b *boot) awaitProxies(ctx context.Context) error {
-	for _, node := range b.nodes() {
-		if err := poll.Until(ctx, "kube-proxy's rules on "+string(node), func() error {
+	return b.onEachNode(ctx, func(ctx context.Context, node engine.Container) error {
+		return poll.Until(ctx, "kube-proxy's rules on "+string(node), func() error {
 			_, err := node.Exec(ctx, "sh", "-c", "{ iptables-nft-save; iptables-legacy-save; } 2>/dev/null | grep -q 'KUBE-SEP.*:6443'")
 			return err
-		}); err != nil {
-			return err
-		}
-	}
-	return nil
+		})
+	})
 }
 
 func (b *boot) installDriver(ctx context.Context) error {

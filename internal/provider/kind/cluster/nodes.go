@@ -7,7 +7,6 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
 	kind "sigs.k8s.io/kind/pkg/cluster"
 	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
 
@@ -23,7 +22,7 @@ const (
 	fuseMountHelper = "#!/bin/sh\nexec " + agentPath + " agent nfs mount \"$@\"\n"
 )
 
-// furnishNodes gives each node its neighbours' addresses, the agent and the images, once kind has started it.
+// furnishNodes gives each node its neighbours' addresses and the agent, once kind has started it.
 func (b *boot) furnishNodes(ctx context.Context) error {
 	for _, container := range b.nodes() {
 		if err := node.AwaitStart(ctx, container); err != nil {
@@ -35,22 +34,21 @@ func (b *boot) furnishNodes(ctx context.Context) error {
 			}
 		}
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	for _, container := range b.nodes() {
-		group.Go(func() error {
-			if err := node.Connect(ctx, container, b.nodes()); err != nil {
-				return err
-			}
-			if err := installProgram(ctx, container, b.Images.Agent, agentPath); err != nil {
-				return err
-			}
-			if err := node.MindLoopDevices(ctx, container); err != nil {
-				return err
-			}
-			return b.loadImages(container, append(b.Images.ToLoad(container == b.controlPlane()), b.Load...))
-		})
-	}
-	return group.Wait()
+	return b.onEachNode(ctx, func(ctx context.Context, container engine.Container) error {
+		if err := node.Connect(ctx, container, b.nodes()); err != nil {
+			return err
+		}
+		if err := installProgram(ctx, container, b.Images.Agent, agentPath); err != nil {
+			return err
+		}
+		return node.MindLoopDevices(ctx, container)
+	})
+}
+
+func (b *boot) supplyImages(ctx context.Context) error {
+	return b.onEachNode(ctx, func(_ context.Context, container engine.Container) error {
+		return b.loadImages(container, append(b.Images.ToLoad(container == b.controlPlane()), b.Load...))
+	})
 }
 
 func installProgram(ctx context.Context, node engine.Container, from, to string) error {

@@ -11,7 +11,6 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/e2e-framework/klient/decoder"
@@ -40,37 +39,41 @@ WantedBy=multi-user.target
 `
 )
 
+// startTaps needs no API server, so it can run while kind is at work.
+func (b *boot) startTaps(ctx context.Context) error {
+	if b.NoTap {
+		return nil
+	}
+	if err := b.findTapCredentials(ctx); err != nil {
+		return fmt.Errorf("making the tap's key: %w", err)
+	}
+	return b.onEachNode(ctx, b.startTap)
+}
+
+// findTapCredentials takes those that the control plane has, if it has some.
+func (b *boot) findTapCredentials(ctx context.Context) error {
+	credentials := &b.tapCredentials
+	stored, err := b.controlPlane().Exec(ctx, "sh", "-c", `[ ! -e "$0" ] || cat "$0"`, tapd.CredentialsFile)
+	if err != nil {
+		return err
+	} else if stored != "" {
+		return json.Unmarshal([]byte(stored), credentials)
+	}
+	credentials.Key = tap.Key(rand.Text())
+	credentials.Certificate, credentials.PrivateKey, err = cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	return err
+}
+
 // fitTap comes before the driver, whose pods it changes as they are admitted.
 func (b *boot) fitTap(ctx context.Context) error {
 	if b.NoTap {
 		return nil
 	}
-	credentials, err := b.tapCredentials(ctx)
-	if err != nil {
-		return fmt.Errorf("making the tap's key: %w", err)
-	}
-	var starts []step
-	for _, node := range b.nodes() {
-		starts = append(starts, func(ctx context.Context) error { return startTap(ctx, node, credentials) })
-	}
-	return inOrder(together(starts...), b.registerWebhook(credentials.Certificate), b.awaitTap)(ctx)
+	return inOrder(b.registerTap, b.awaitTap)(ctx)
 }
 
-// tapCredentials returns those that the cluster has, if it has some.
-func (b *boot) tapCredentials(ctx context.Context) (tapd.Credentials, error) {
-	api := b.client.CoreV1().Secrets(driver.Namespace)
-	secret, err := api.Get(ctx, tap.KeySecret, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		data := map[string][]byte{tap.KeyField: []byte(rand.Text())}
-		if data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey], err = cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil); err == nil {
-			secret, err = api.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: tap.KeySecret}, Data: data}, metav1.CreateOptions{})
-		}
-	}
-	return tapd.Credentials{Key: tap.Key(secret.Data[tap.KeyField]), Certificate: secret.Data[corev1.TLSCertKey], PrivateKey: secret.Data[corev1.TLSPrivateKeyKey]}, err
-}
-
-func startTap(ctx context.Context, node engine.Container, credentials tapd.Credentials) error {
-	text, err := json.Marshal(credentials)
+func (b *boot) startTap(ctx context.Context, node engine.Container) error {
+	text, err := json.Marshal(b.tapCredentials)
 	if err != nil {
 		return err
 	}
@@ -83,25 +86,25 @@ func startTap(ctx context.Context, node engine.Container, credentials tapd.Crede
 	return err
 }
 
-// registerWebhook has pods wait while the tap is away. One that slipped past would make calls that nobody sees.
-func (b *boot) registerWebhook(certificate []byte) step {
-	return func(ctx context.Context) error {
-		create := decoder.CreateIgnoreAlreadyExists(b.client.Resources)
-		return errors.Join(
-			create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: tapName, Namespace: driver.Namespace}, AutomountServiceAccountToken: new(false)}),
-			create(ctx, &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: tapName}, Webhooks: []admissionv1.MutatingWebhook{{
-				Name:         "tap.claimcheck.io",
-				ClientConfig: admissionv1.WebhookClientConfig{URL: new(fmt.Sprintf("https://127.0.0.1:%d/", tap.AdmissionPort)), CABundle: certificate},
-				Rules: []admissionv1.RuleWithOperations{{Operations: []admissionv1.OperationType{admissionv1.Create},
-					Rule: admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}}}},
-				NamespaceSelector: space.Others(),
-				// The control plane's own pods must not depend on it.
-				ObjectSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
-					{Key: "tier", Operator: metav1.LabelSelectorOpNotIn, Values: []string{"control-plane"}}}},
-				FailurePolicy: new(admissionv1.Fail), ReinvocationPolicy: new(admissionv1.IfNeededReinvocationPolicy), SideEffects: new(admissionv1.SideEffectClassNone),
-				TimeoutSeconds: new(int32(30)), AdmissionReviewVersions: []string{"v1"},
-			}}}))
-	}
+// registerTap has pods wait while the tap is away. One that slipped past would make calls that nobody sees.
+func (b *boot) registerTap(ctx context.Context) error {
+	create := decoder.CreateIgnoreAlreadyExists(b.client.Resources)
+	return errors.Join(
+		create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: tap.KeySecret, Namespace: driver.Namespace},
+			Data: map[string][]byte{tap.KeyField: []byte(b.tapCredentials.Key)}}),
+		create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: tapName, Namespace: driver.Namespace}, AutomountServiceAccountToken: new(false)}),
+		create(ctx, &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: tapName}, Webhooks: []admissionv1.MutatingWebhook{{
+			Name:         "tap.claimcheck.io",
+			ClientConfig: admissionv1.WebhookClientConfig{URL: new(fmt.Sprintf("https://127.0.0.1:%d/", tap.AdmissionPort)), CABundle: b.tapCredentials.Certificate},
+			Rules: []admissionv1.RuleWithOperations{{Operations: []admissionv1.OperationType{admissionv1.Create},
+				Rule: admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}}}},
+			NamespaceSelector: space.Others(),
+			// The control plane's own pods must not depend on it.
+			ObjectSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+				{Key: "tier", Operator: metav1.LabelSelectorOpNotIn, Values: []string{"control-plane"}}}},
+			FailurePolicy: new(admissionv1.Fail), ReinvocationPolicy: new(admissionv1.IfNeededReinvocationPolicy), SideEffects: new(admissionv1.SideEffectClassNone),
+			TimeoutSeconds: new(int32(30)), AdmissionReviewVersions: []string{"v1"},
+		}}}))
 }
 
 // awaitTap tries a pod that the tap has to comment on, since the API server takes up a new webhook only after a moment.
