@@ -23,6 +23,8 @@ type column struct {
 	node  images.Node
 	entry entry
 	log   progress.Log
+	// departures is set while a cluster runs specs.
+	departures *departures
 }
 
 func (c column) run(ctx context.Context) {

@@ -143,8 +143,10 @@ func (c column) supported(cluster target.Target, specs []catalog.Spec) (rest []c
 }
 
 // runSpecs reports whether every spec cleaned up after itself.
-func (c column) runSpecs(ctx context.Context, cluster target.Target, specs []catalog.Spec, easing func()) bool {
-	cluster.EvidenceDir = c.evidenceDir()
+func (c column) runSpecs(ctx context.Context, cluster target.Target, specs []catalog.Spec, easing func()) (clean bool) {
+	cluster.EvidenceDir, cluster.RunAwaitsNamespaces = c.evidenceDir(), true
+	c.departures = newDepartures(cluster, c.fail)
+	defer func() { clean = c.departures.await() && clean }()
 	launcher := worker.Launcher{Executable: c.job.Executable, Target: cluster}
 	var left, gone atomic.Bool
 	if !cluster.ClassTried && len(specs) > 0 && ctx.Err() == nil {
@@ -181,7 +183,9 @@ func (c column) runSpecs(ctx context.Context, cluster target.Target, specs []cat
 
 func (c column) launch(ctx context.Context, launcher worker.Launcher, spec catalog.Spec) worker.Result {
 	defer c.log.Show(spec.ID)()
-	return launcher.Run(ctx, spec.ID)
+	result := launcher.Run(ctx, spec.ID)
+	c.departures.follow(ctx, spec.ID, result.Departing)
+	return result
 }
 
 // settle records a result, and reports whether the spec cleaned up.

@@ -71,7 +71,7 @@ func Discover(ctx context.Context, settings config.ForTarget) (Target, error) {
 func (t *Target) Refresh(ctx context.Context) error {
 	fresh, err := Discover(ctx, t.ForTarget)
 	if err == nil {
-		fresh.ClassTried, fresh.Disposable = t.ClassTried, t.Disposable
+		fresh.ClassTried, fresh.Disposable, fresh.RunAwaitsNamespaces = t.ClassTried, t.Disposable, t.RunAwaitsNamespaces
 		*t = fresh
 	}
 	return err

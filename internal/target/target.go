@@ -33,6 +33,8 @@ type Target struct {
 	ClassTried bool
 	// Disposable says that the cluster is removed after the run, with all that is in it.
 	Disposable bool
+	// RunAwaitsNamespaces lets a spec end once it has deleted its namespace. Even an empty one takes five seconds to go.
+	RunAwaitsNamespaces bool
 	// SnapshotParameters are those of the driver's snapshot class.
 	SnapshotParameters map[string]string
 	// GroupParameters are those of its group snapshot class, and AttributeSets those of each of its attributes classes.

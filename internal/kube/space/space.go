@@ -50,6 +50,20 @@ func New(client *kube.Client, specID string) *Space {
 	return &Space{client: client, Name: namePrefix + stem[:min(len(stem), longestStem)] + "-" + strings.ToLower(rand.Text()[:8])}
 }
 
+// Identity lets another process take a space up.
+type Identity struct {
+	Name string
+	UID  types.UID
+}
+
+// Identity is whole once the space has been created.
+func (s *Space) Identity() Identity { return Identity{s.Name, s.UID} }
+
+// In is the space as that client reaches it.
+func (i Identity) In(client *kube.Client) *Space {
+	return &Space{Name: i.Name, UID: i.UID, client: client}
+}
+
 // manifest is a namespace in which the API server admits only restricted pods.
 func (s *Space) manifest() *corev1.Namespace {
 	meta := s.Meta(s.Name)

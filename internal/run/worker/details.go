@@ -5,6 +5,7 @@ import (
 
 	"github.com/onsi/ginkgo/v2/types"
 
+	"github.com/claimcheck/claimcheck/internal/kube/space"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/sys/redact"
 )
@@ -18,6 +19,8 @@ func (result *Result) takeDetails(report types.SpecReport) {
 		case results.Timings:
 			all := &result.Timings
 			all.Bind, all.Start, all.Delete = append(all.Bind, value.Bind...), append(all.Start, value.Start...), append(all.Delete, value.Delete...)
+		case space.Identity:
+			result.Departing = append(result.Departing, value)
 		case []results.Call:
 			result.Calls = append(result.Calls, value...)
 		case []results.Event:

@@ -11,6 +11,7 @@ import (
 	"github.com/onsi/ginkgo/v2/types"
 
 	"github.com/claimcheck/claimcheck/internal/capability"
+	"github.com/claimcheck/claimcheck/internal/kube/space"
 	"github.com/claimcheck/claimcheck/internal/results"
 	"github.com/claimcheck/claimcheck/internal/spec/catalog"
 	"github.com/claimcheck/claimcheck/internal/sys/redact"
@@ -36,6 +37,8 @@ type Result struct {
 	Cause      string
 	// Leftovers says why the spec's clean-up failed, if it did. That is no verdict on the behaviour.
 	Leftovers string
+	// Departing are the spec's namespaces that it has deleted, and has not seen go.
+	Departing []space.Identity
 }
 
 // resultOf counts a spec as passed only if its body ran to the end. A skip is not-run, since the plan expected it to run.

@@ -43,6 +43,8 @@ const (
 	// CallsEntry has a list of results.Call. HeadlineEntry names the call at fault, and opens a failure.
 	CallsEntry    = "calls"
 	HeadlineEntry = "call at fault"
+	// DepartingEntry has the space.Identity of a namespace that has been deleted, and that the run is to see go.
+	DepartingEntry = "departing"
 	// A spec with more of the first of these than of the second has left something.
 	CleanUpDueEntry  = "clean-up due"
 	CleanUpDoneEntry = "clean-up done"
