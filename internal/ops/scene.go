@@ -22,6 +22,10 @@ func (w *Workspace) Scene(ctx context.Context) (disturbance.Scene, error) {
 		return disturbance.Scene{}, err
 	}
 	usable := w.Cluster.Nodes.Usable().Names()
-	return disturbance.Scene{Began: w.Space.Created.Time, Now: w.Space.Now(), Events: events.Items, Pods: pods.Items, Claims: claims.Items, Kept: w.Kept, Yielded: w.Yielded,
+	var faults []string
+	for _, stuck := range w.stuckUnmounts(ctx) {
+		faults = append(faults, stuck.String())
+	}
+	return disturbance.Scene{Faults: faults, Began: w.Space.Created.Time, Now: w.Space.Now(), Events: events.Items, Pods: pods.Items, Claims: claims.Items, Kept: w.Kept, Yielded: w.Yielded,
 		Nodes: slices.DeleteFunc(nodes.Items, func(each corev1.Node) bool { return !slices.Contains(usable, each.Name) })}, nil
 }

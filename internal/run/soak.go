@@ -36,7 +36,7 @@ func (c column) soak(ctx context.Context, cluster *target.Target) bool {
 		c.fail("a history has no verdict, since " + spoilt)
 	}
 	for _, left := range outcome.Leftovers {
-		c.fail("a history did not clean up: " + left + "\nOnce the cause is mended, `claimcheck clean --kubeconfig FILE` removes the rest.")
+		c.fail("a history did not clean up: " + left + "\n" + cluster.AdviceOnLeftovers())
 	}
 	for _, spec := range soak.Specs() {
 		result := checkResult(spec, outcome, options, cluster)

@@ -67,6 +67,14 @@ func (t Target) Has(feature versions.Feature) bool {
 	return t.Version.Has(feature) || slices.Contains(t.Gated, feature) || slices.Contains(t.Backported, feature)
 }
 
+// AdviceOnLeftovers says what to do about a clean-up that has failed.
+func (t Target) AdviceOnLeftovers() string {
+	if t.Disposable {
+		return "The rest goes with the cluster. To look at it, run again with --keep."
+	}
+	return "Once the cause is mended, `claimcheck clean --kubeconfig FILE` removes the rest."
+}
+
 // Offers reports whether a spec can count on a capability.
 func (t Target) Offers(need capability.Need) bool { return t.Capabilities.Offers(need) }
 

@@ -34,6 +34,8 @@ type Scene struct {
 	Yielded types.UID
 	// Fills says that the spec fills a node with volumes on purpose.
 	Fills bool
+	// Faults are those of Kubernetes that the nodes' logs show to have struck the spec's volumes by chance.
+	Faults []string
 }
 
 var (
@@ -56,7 +58,7 @@ func told(event corev1.Event) string {
 }
 
 func (s Scene) signs() []string {
-	signs := []string{Denial(s.Events)}
+	signs := append([]string{Denial(s.Events)}, s.Faults...)
 	for _, event := range s.Events {
 		signs = append(signs, s.eventSign(event))
 	}

@@ -36,6 +36,9 @@ func (l *Launcher) Run(ctx context.Context, id string) Result {
 	result, err := l.run(ctx, id)
 	switch {
 	case err == nil:
+		if result.Leftovers == cutShort {
+			result.Leftovers += " " + l.Target.AdviceOnLeftovers()
+		}
 		return result
 	case ctx.Err() != nil && errors.Is(err, errNotStarted):
 		return Result{Outcome: results.NotRun, Reason: "interrupted"}

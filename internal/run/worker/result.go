@@ -17,6 +17,8 @@ import (
 	"github.com/claimcheck/claimcheck/internal/sys/redact"
 )
 
+const cutShort = "its clean-up was cut short."
+
 // Result is what became of one spec.
 type Result struct {
 	Outcome  results.Outcome
@@ -123,7 +125,7 @@ func fromSpecReport(report types.SpecReport) Result {
 		result.Outcome, result.Reason = lacking, lack
 	}
 	if uncleaned > 0 && result.Leftovers == "" {
-		result.Leftovers = "its clean-up was cut short; `claimcheck clean --kubeconfig FILE` removes the rest"
+		result.Leftovers = cutShort
 	}
 	return result
 }
