@@ -60,6 +60,16 @@ type Socket struct {
 	Plugin, Controller, NodeService []string
 }
 
+// ControllerSocket is the driver's on that node if there is one, as with a driver that has a controller on each. It is zero if there is none at all.
+func ControllerSocket(sockets []Socket, driver, node string) (found Socket) {
+	for _, socket := range sockets {
+		if socket.Driver == driver && socket.ForController && (found.Path == "" || socket.Node == node) {
+			found = socket
+		}
+	}
+	return found
+}
+
 // Question is one call that a spec makes itself, in protobuf's encoding.
 type Question struct {
 	Socket, FullMethod string

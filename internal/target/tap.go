@@ -82,7 +82,7 @@ func (t *Target) answers() capability.Answers {
 	if len(t.Sockets) == 0 {
 		return nil
 	}
-	controller := t.ControllerSocket("")
+	controller := tap.ControllerSocket(t.Sockets, t.Class.Provisioner, "")
 	nodes := slices.DeleteFunc(slices.Clone(t.Sockets), func(socket tap.Socket) bool { return !socket.ForKubelet })
 	var everywhere []string
 	for _, socket := range nodes {
@@ -93,16 +93,6 @@ func (t *Target) answers() capability.Answers {
 		}
 	}
 	return capability.NewAnswers(controller.Plugin, controller.Controller, everywhere)
-}
-
-// ControllerSocket is the one on that node if there is one, as with a driver that has a controller on each.
-func (t Target) ControllerSocket(node string) (found tap.Socket) {
-	for _, socket := range t.Sockets {
-		if socket.ForController && (found.Path == "" || socket.Node == node) {
-			found = socket
-		}
-	}
-	return found
 }
 
 // NodeSocket is zero if the driver is not on that node.

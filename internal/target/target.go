@@ -44,7 +44,7 @@ type Target struct {
 	FSGroupPolicy storagev1.FSGroupPolicy
 	// Places has the values of the driver's topology keys, for each usable node that it is registered on.
 	Places map[string]Place
-	// Sockets are the driver's, if the tap is on all of them.
+	// Sockets are the driver's, if the tap is on all of them. A controller's path holds only until its pod is replaced.
 	Sockets []tap.Socket
 	// VolumeLimit is the driver's limit on the Worker, or 0.
 	VolumeLimit int

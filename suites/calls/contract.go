@@ -24,7 +24,7 @@ var _ = Spec("calls/contract", "The replies keep the CSI spec's MUSTs, and each 
 	tapped.Slow().RestsOn("CSI calls a driver compliant only if it meets every MUST, REQUIRED and SHALL."),
 	func(ctx SpecContext, t *Target) {
 		l := newLife(ctx, t, "")
-		controller, node := inside.Cluster(ctx).ControllerSocket(l.node), inside.Cluster(ctx).NodeSocket(l.node)
+		controller, node := inside.ControllerSocket(ctx, l.node), inside.Cluster(ctx).NodeSocket(l.node)
 		t.Record("Advertised by the plugin", strings.Join(controller.Plugin, ", "))
 		t.Record("Advertised by the controller service", strings.Join(controller.Controller, ", "))
 		t.Record("Advertised by the node service", strings.Join(node.NodeService, ", "))

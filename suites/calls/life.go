@@ -217,7 +217,7 @@ func (l *life) remove(ctx SpecContext, claim *Claim, volume *Volume) {
 	claim.Delete(ctx)
 	inside.AwaitDeleted(ctx, l.t, volume)
 	Expect(succeeded(l.judge(ctx), "DeleteVolume")).To(ContainElement(HaveField("Volume", handle)), "the driver should have deleted the volume")
-	if controller := inside.Cluster(ctx).ControllerSocket(l.node); slices.Contains(controller.Controller, csi.ControllerServiceCapability_RPC_LIST_VOLUMES.String()) {
+	if controller := inside.ControllerSocket(ctx, l.node); slices.Contains(controller.Controller, csi.ControllerServiceCapability_RPC_LIST_VOLUMES.String()) {
 		Await(ctx, listing(csi.NewControllerClient(l.client.Dial(controller)))).ShouldNot(ContainElement(handle), "ListVolumes should no longer have the volume")
 	} else if !l.t.Offers(VolumeList) {
 		l.t.Remark("the backend cannot be seen, so it was judged by the IDs in the driver's replies")

@@ -24,7 +24,7 @@ var _ = Spec("calls/sanity", "csi-sanity's cases pass",
 	tapped.Alone().Needs(ClusterWide).See("https://github.com/kubernetes-csi/csi-test").RestsOn("csi-sanity is the Kubernetes CSI project's reading of the CSI spec."),
 	func(ctx SpecContext, t *Target) {
 		cluster := inside.Cluster(ctx)
-		controller := cluster.ControllerSocket(inside.Worker(ctx).Name)
+		controller := inside.ControllerSocket(ctx, inside.Worker(ctx).Name)
 		node := cluster.NodeSocket(controller.Node)
 		if node.Path == "" {
 			t.Unsupported("needs one node with both the driver's controller and its node plugin; let the node plugin run on " + controller.Node)

@@ -27,6 +27,20 @@ func AwaitTap(ctx context.Context) {
 	fixtures.Await(ctx, func(ctx context.Context) (bool, error) { return true, client.Lift(ctx, "nobody") }).Should(BeTrue())
 }
 
+// ControllerSocket asks the tap anew, since the socket's path changes with the controller's pod, which an earlier spec may have replaced.
+// It prefers the one on that node.
+func ControllerSocket(ctx context.Context, node string) (found tap.Socket) {
+	GinkgoHelper()
+	client, driver := Tap(ctx), Cluster(ctx).Class.Provisioner
+	fixtures.Await(ctx, func(ctx context.Context) (string, error) {
+		sockets, err := client.Sockets(ctx)
+		MustReachTap(err)
+		found = tap.ControllerSocket(sockets, driver, node)
+		return found.Path, nil
+	}).ShouldNot(BeEmpty(), "the driver's controller should answer on its socket")
+	return found
+}
+
 // MustReachTap ends the spec after an error. That is no verdict if the tap itself has not answered.
 func MustReachTap(err error) {
 	GinkgoHelper()
