@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/claimcheck/claimcheck/internal/install"
@@ -35,16 +38,38 @@ func (b *boot) installDriver(ctx context.Context) error {
 }
 
 func (b *boot) awaitNodes(ctx context.Context) error {
-	api := b.client.CoreV1()
 	return poll.Until(ctx, "the nodes, and the account that the recycler runs under", func() error {
-		_, err := api.ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
+		_, err := b.client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
 		for _, name := range b.nodes() {
-			if node, getErr := api.Nodes().Get(ctx, string(name), metav1.GetOptions{}); getErr != nil || !kube.TakesPods(*node) {
-				err = errors.Join(err, getErr, fmt.Errorf("%s takes no pods yet", name))
-			}
+			err = errors.Join(err, b.openToPods(ctx, string(name)))
 		}
 		return err
 	})
+}
+
+// openToPods says why a node takes no pods yet. kind takes the control plane's taint off a lone node just as the node
+// controller starts, and an old one may put it back by writing the list that it has read before: kubernetes/kubernetes#113136.
+func (b *boot) openToPods(ctx context.Context, name string) error {
+	api := b.client.CoreV1().Nodes()
+	node, err := api.Get(ctx, name, metav1.GetOptions{})
+	if err != nil || kube.TakesPods(*node) {
+		return err
+	}
+	taints := node.Spec.Taints
+	node.Spec.Taints = slices.DeleteFunc(slices.Clone(taints), func(taint corev1.Taint) bool { return strings.HasPrefix(taint.Key, "node-role.kubernetes.io/") })
+	if len(node.Spec.Taints) < len(taints) {
+		_, err = api.Update(ctx, node, metav1.UpdateOptions{})
+	}
+	var reasons []string
+	for _, taint := range taints {
+		reasons = append(reasons, "it has the taint "+taint.ToString())
+	}
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady && condition.Status != corev1.ConditionTrue {
+			reasons = append(reasons, "it is not ready: "+condition.Message)
+		}
+	}
+	return errors.Join(fmt.Errorf("%s takes no pods yet: %s", name, strings.Join(reasons, "; ")), err)
 }
 
 func (b *boot) site() install.Site {
