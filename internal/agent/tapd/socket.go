@@ -23,6 +23,9 @@ import (
 const (
 	redial        = 100 * time.Millisecond
 	answerTimeout = 10 * time.Second
+	// noticeTime covers two of a kubelet's listings of its containers. If it never lists one as running,
+	// it may miss that one's removal too, and then sits out a restart delay that can be minutes long.
+	noticeTime = 2500 * time.Millisecond
 )
 
 // socket is the tap on one of a driver's sockets, through all of that driver's restarts.
@@ -35,11 +38,13 @@ type socket struct {
 	forController, forKubelet atomic.Bool
 	pid                       atomic.Int64
 	name                      atomic.Pointer[string]
+	reached                   atomic.Pointer[time.Time]
 }
 
 func openSocket(path string, node proxy.Node) (s *socket, err error) {
 	s = &socket{path: path}
 	s.name.Store(new(""))
+	s.reached.Store(new(time.Time))
 	s.proxy = proxy.Proxy{Node: node, Driver: s}
 	s.ClientConn, err = grpc.NewClient("passthrough:///localhost", grpc.WithContextDialer(s.dial), grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithIdleTimeout(0), grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.Config{BaseDelay: redial, MaxDelay: redial, Multiplier: 1}, MinConnectTimeout: time.Minute}))
@@ -71,6 +76,7 @@ func (s *socket) dial(ctx context.Context, _ string) (net.Conn, error) {
 		return nil, errors.Join(err, conn.Close())
 	}
 	s.pid.Store(int64(pid))
+	s.reached.Store(new(time.Now()))
 	return conn, nil
 }
 
@@ -101,6 +107,17 @@ func (s *socket) follow(ctx context.Context, server *grpc.Server) {
 func (s *socket) connected() bool { return s.GetState() == connectivity.Ready }
 
 func (s *socket) Name() string { return *s.name.Load() }
+
+func (s *socket) AwaitNoticed(ctx context.Context) {
+	// A sidecar's call can come while the driver is still away.
+	for state := s.GetState(); state != connectivity.Ready && s.WaitForStateChange(ctx, state); {
+		state = s.GetState()
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(time.Until(s.reached.Load().Add(noticeTime))):
+	}
+}
 
 func (s *socket) Kill(ctx context.Context) error { return killContainerOf(ctx, int(s.pid.Load())) }
 

@@ -28,6 +28,8 @@ type Driver interface {
 	grpc.ClientConnInterface
 	// Name is empty until the driver has given it.
 	Name() string
+	// AwaitNoticed returns once the driver has run for long enough that its kubelet knows of it.
+	AwaitNoticed(context.Context)
 	// Kill returns once the driver's process is dead.
 	Kill(context.Context) error
 }

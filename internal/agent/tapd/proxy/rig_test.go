@@ -48,6 +48,8 @@ type farSide struct {
 
 func (farSide) Name() string { return "driver.example" }
 
+func (farSide) AwaitNoticed(context.Context) {}
+
 func (f farSide) Kill(context.Context) error {
 	f.kills.Add(1)
 	return nil

@@ -60,6 +60,9 @@ func (p Proxy) unary(ctx context.Context, method string, request []byte) result 
 		return refused.finish()
 	case tap.Twin:
 		return p.twins(ctx, call, request)
+	case tap.Kill:
+		// Before the call, so that the kill still follows the driver's work at once.
+		p.Driver.AwaitNoticed(ctx)
 	}
 
 	first := p.send(ctx, p.begin(call), request)
