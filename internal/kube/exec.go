@@ -29,19 +29,25 @@ func (c *Client) Exec(ctx context.Context, namespace, pod string, command ...str
 	return opened.run(ctx, nil, command...)
 }
 
+// PodID tells pods apart. The UID is empty for a pod that has not been read yet.
+type PodID struct {
+	Namespace, Name string
+	UID             types.UID
+}
+
 // Shells keeps a shell open in each pod that has run a command, since entering a container costs more than most commands do.
 // A shell ends with its container. The zero value is ready.
 type Shells struct {
-	// idle holds a *shell by its pod's UID. One that is at work is taken out, so commands can run side by side.
+	// idle holds a *shell by its PodID. One that is at work is taken out, so commands can run side by side.
 	idle sync.Map
 }
 
 // Exec is Client.Exec for one of many commands in a pod. The command is given the input.
-func (s *Shells) Exec(ctx context.Context, client *Client, namespace, pod string, uid types.UID, input []byte, command ...string) (string, error) {
-	return s.run(ctx, uid, func() *shell { return client.openShell(ctx, namespace, pod) }, input, command...)
+func (s *Shells) Exec(ctx context.Context, client *Client, pod PodID, input []byte, command ...string) (string, error) {
+	return s.run(ctx, pod, func() *shell { return client.openShell(ctx, pod.Namespace, pod.Name) }, input, command...)
 }
 
-func (s *Shells) run(ctx context.Context, pod types.UID, open func() *shell, input []byte, command ...string) (string, error) {
+func (s *Shells) run(ctx context.Context, pod PodID, open func() *shell, input []byte, command ...string) (string, error) {
 	taken := s.take(ctx, pod)
 	if taken == nil {
 		taken = open()
@@ -58,7 +64,7 @@ func (s *Shells) run(ctx context.Context, pod types.UID, open func() *shell, inp
 }
 
 // take returns the pod's shell if that still answers. A command cannot be the test: had it no answer, nobody could say whether it ran.
-func (s *Shells) take(ctx context.Context, pod types.UID) *shell {
+func (s *Shells) take(ctx context.Context, pod PodID) *shell {
 	stored, _ := s.idle.LoadAndDelete(pod)
 	taken, found := stored.(*shell)
 	if !found {

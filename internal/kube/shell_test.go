@@ -112,7 +112,7 @@ func TestAPodKeepsItsShellForAsLongAsThatAnswers(t *testing.T) {
 	var shells Shells
 	var opened []*shell
 	run := func(ctx context.Context, script string) (string, error) {
-		return shells.run(ctx, "pod", func() *shell {
+		return shells.run(ctx, PodID{Name: "pod"}, func() *shell {
 			opened = append(opened, localShell(t))
 			return opened[len(opened)-1]
 		}, nil, "sh", "-c", `printf x >>"$0"; `+script, runs)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/sys/poll"
 )
 
@@ -61,7 +62,7 @@ func quoted(script string, arguments []string) string {
 func (p *Pod) run(ctx context.Context, doing string, input []byte, script string, arguments ...string) (string, error) {
 	ctx, cancel := poll.Within(ctx, p.w.Cluster.Scale.Of(commandTimeout))
 	defer cancel()
-	printed, err := p.w.shells.Exec(ctx, p.w.Client, p.w.Space.Name, p.Name, p.UID, input, append([]string{"sh", "-c", prelude + script, p.Dir}, arguments...)...)
+	printed, err := p.w.shells.Exec(ctx, p.w.Client, kube.PodID{Namespace: p.w.Space.Name, Name: p.Name, UID: p.UID}, input, append([]string{"sh", "-c", prelude + script, p.Dir}, arguments...)...)
 	if err != nil {
 		return "", fmt.Errorf("in pod %s, %s: %w", p.Name, doing, err)
 	}
