@@ -154,51 +154,6 @@ func (c *Claim) Volume(ctx context.Context) (*Volume, error) {
 	return c.w.adopt(ctx, volume)
 }
 
-// Resize asks for a new size, and waits until the controller has done its part and the rest is the node's.
-func (c *Claim) Resize(ctx context.Context, size resource.Quantity) error {
-	if err := c.AskFor(ctx, size); err != nil {
-		return while(err, "patching claim "+c.Name)
-	}
-	kind := capability.Need(capability.OfflineExpansion)
-	if c.inUse() {
-		kind = capability.Expansion
-	}
-	// Once the controller has agreed, a refusal is a failure.
-	defer func(before []attempt) { c.w.attempts = before }(c.w.attempts)
-	c.w.attempt(kind, c.UID, "VolumeResizeFailed")
-	_, err := awaitStartup(ctx, c.w, c.Get, goal[*corev1.PersistentVolumeClaim]{wanted: "FileSystemResizePending, or the resize finished", promise: promiseGrow,
-		hinderedBy: []string{"VolumeResizeFailed"},
-		holds: func(claim *corev1.PersistentVolumeClaim) bool {
-			return kube.FinishedResizing(claim) || slices.ContainsFunc(claim.Status.Conditions, func(c corev1.PersistentVolumeClaimCondition) bool {
-				return c.Type == corev1.PersistentVolumeClaimFileSystemResizePending
-			})
-		}})
-	return err
-}
-
-// AwaitResized returns at once unless a resize is under way. It then prompts the pod's kubelet, and waits for the end.
-func (c *Claim) AwaitResized(ctx context.Context, user *Pod) error {
-	if claim, err := c.Get(ctx); err != nil || kube.FinishedResizing(claim) {
-		return while(err, "reading claim "+c.Name)
-	}
-	if err := user.PromptKubelet(ctx); err != nil {
-		return err
-	}
-	return c.AwaitResizeEnd(ctx)
-}
-
-// AwaitResizeEnd waits until the claim has the size that it asks for.
-func (c *Claim) AwaitResizeEnd(ctx context.Context) error {
-	_, err := awaitStartup(ctx, c.w, c.Get, goal[*corev1.PersistentVolumeClaim]{wanted: "claim " + c.Name + " to have the requested capacity, with no resize condition",
-		promise: promiseResize, holds: kube.FinishedResizing, hinderedBy: []string{"VolumeResizeFailed"}})
-	return err
-}
-
-// AskFor only patches the claim's size.
-func (c *Claim) AskFor(ctx context.Context, size resource.Quantity) error {
-	return c.patch(ctx, "", fmt.Sprintf(`"resources":{"requests":{"storage":%q}}`, size.String()))
-}
-
 func (c *Claim) patch(ctx context.Context, metadata, spec string) error {
 	_, err := c.w.Claims().Patch(ctx, c.Name, types.MergePatchType, space.PatchOf(c.UID, metadata, spec), metav1.PatchOptions{})
 	return err
