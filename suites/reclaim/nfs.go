@@ -9,7 +9,7 @@ import (
 )
 
 var _ = Spec("reclaim/nfs-binds-and-persists", "A hand-made nfs volume binds without its class, mounts with its options and keeps its data",
-	Core.Needs(NFSExport), func(ctx SpecContext, t *Target) {
+	Core.Needs(NFSExport).Slow(), func(ctx SpecContext, t *Target) {
 		e := writeToExport(ctx, t, corev1.PersistentVolumeReclaimRetain)
 
 		By("reading the mount's options, and the version that the server saw")

@@ -76,7 +76,7 @@ var _ = Spec("statefulset/first-run-creates-claim", "A new StatefulSet creates i
 	})
 
 var _ = Spec("statefulset/claim-outlives-set", "Deleting a StatefulSet leaves its claim and volume Bound",
-	Core, func(ctx SpecContext, t *Target) {
+	Core.Slow(), func(ctx SpecContext, t *Target) {
 		r := firstRun(ctx, t)
 		data := r.pod.WriteRandom(ctx)
 		// An owner would have it collected, but perhaps only after the checks below.
