@@ -292,7 +292,7 @@ features:
   # kubeadm passes flags that etcd 3.4 may not know.
   recent-etcd:
     since: "1.30"
-  # kubeadm's gate PublicKeysECDSA. It comes with 1.19 and is to go with v1beta3, but is used only where it has been run.
+  # kubeadm's gate PublicKeysECDSA. It comes with 1.19 and is to go with v1beta3, so it is left to the versions that packages can show it on.
   elliptic-keys:
     since: "1.20"
     until: "1.34"
