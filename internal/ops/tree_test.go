@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"crypto/md5" //nolint:gosec // See listTree.
+	"fmt"
 	"maps"
 	"strings"
 	"testing"
@@ -41,6 +43,5 @@ func TestASparseFileHasZerosBetweenItsPieces(t *testing.T) {
 	g, want := NewWithT(t), Data("ef"+strings.Repeat("\x00", 9998)+"abcd")
 	size, checksum := Data("abcdef").file(piece{2, 2, 1, 0}, piece{2, 0, 2, 5000})
 	g.Expect(size).To(BeEquivalentTo(len(want)))
-	_, whole := want.file(piece{len(want), 0, 1, 0})
-	g.Expect(checksum).To(Equal(whole))
+	g.Expect(checksum).To(Equal(fmt.Sprintf("%x", md5.Sum(want)))) //nolint:gosec // See listTree.
 }
