@@ -3,10 +3,8 @@ package kube
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -18,14 +16,6 @@ import (
 
 	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
-
-func TestMain(m *testing.M) {
-	// The same cases on every run, unless -rapid.seed asks for others.
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
 
 // onThisMachine plays a container.
 func onThisMachine(ctx context.Context, streams remotecommand.StreamOptions) error {
@@ -60,7 +50,7 @@ func TestOneShellRunsCommandAfterCommand(t *testing.T) {
 func TestArgumentsAndInputStayText(t *testing.T) {
 	opened := localShell(t)
 	text := rapid.StringOf(rapid.RuneFrom([]rune("a '\"\\$`;|&*%\n\r\t#öß\u0081")))
-	rapid.Check(t, func(r *rapid.T) {
+	testkit.Check(t, func(r *rapid.T) {
 		first, second, input := text.Draw(r, "first"), text.Draw(r, "second"), text.Draw(r, "input")
 		NewWithT(r).Expect(opened.run(t.Context(), []byte(input), "sh", "-c", `printf '<%s><%s><' "$0" "$1"; cat; echo '>'`, first, second)).To(
 			Equal(fmt.Sprintf("<%s><%s><%s>", first, second, input)))
