@@ -124,9 +124,7 @@ func (in *inventory) addClaim(object *corev1.PersistentVolumeClaim) {
 		classless: !volumehelpers.PersistentVolumeClaimHasClass(object)}
 	if c.phase == corev1.ClaimBound && !kube.FinishedResizing(object) {
 		c.resizing = resizeStart(object)
-		c.awaitsPod = slices.ContainsFunc(object.Status.Conditions, func(condition corev1.PersistentVolumeClaimCondition) bool {
-			return condition.Type == corev1.PersistentVolumeClaimFileSystemResizePending
-		})
+		c.awaitsPod = kube.HasCondition(object, corev1.PersistentVolumeClaimFileSystemResizePending)
 	}
 	in.claims, in.claimNamed[c.NamespacedName] = append(in.claims, c), c
 }

@@ -59,6 +59,11 @@ func SameStorage(a, b *corev1.PersistentVolume) bool {
 	return equality.Semantic.DeepEqual(a.Spec.PersistentVolumeSource, b.Spec.PersistentVolumeSource)
 }
 
+// HasCondition reports whether a claim lists a condition of that type.
+func HasCondition(claim *corev1.PersistentVolumeClaim, kind corev1.PersistentVolumeClaimConditionType) bool {
+	return slices.ContainsFunc(claim.Status.Conditions, func(c corev1.PersistentVolumeClaimCondition) bool { return c.Type == kind })
+}
+
 // FinishedResizing reports whether a claim has what it asks for, and no resize condition left.
 func FinishedResizing(claim *corev1.PersistentVolumeClaim) bool {
 	return claim.Status.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0 &&

@@ -3,7 +3,6 @@ package ops
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -34,7 +33,7 @@ func (c *Claim) Resize(ctx context.Context, size resource.Quantity) error {
 	_, err := awaitStartup(ctx, c.w, c.getAndRemind(), goal[*corev1.PersistentVolumeClaim]{wanted: "FileSystemResizePending, or the resize finished", promise: promiseGrow,
 		hinderedBy: []string{"VolumeResizeFailed"},
 		holds: func(claim *corev1.PersistentVolumeClaim) bool {
-			return kube.FinishedResizing(claim) || hasCondition(claim, corev1.PersistentVolumeClaimFileSystemResizePending)
+			return kube.FinishedResizing(claim) || kube.HasCondition(claim, corev1.PersistentVolumeClaimFileSystemResizePending)
 		}})
 	return err
 }
@@ -59,11 +58,7 @@ func takenUp(claim *corev1.PersistentVolumeClaim) bool {
 	if allocated := claim.Status.AllocatedResources.Storage(); !allocated.IsZero() {
 		return allocated.Equal(*claim.Spec.Resources.Requests.Storage())
 	}
-	return hasCondition(claim, corev1.PersistentVolumeClaimResizing)
-}
-
-func hasCondition(claim *corev1.PersistentVolumeClaim, kind corev1.PersistentVolumeClaimConditionType) bool {
-	return slices.ContainsFunc(claim.Status.Conditions, func(condition corev1.PersistentVolumeClaimCondition) bool { return condition.Type == kind })
+	return kube.HasCondition(claim, corev1.PersistentVolumeClaimResizing)
 }
 
 // AwaitResized returns at once unless a resize is under way. It then prompts the pod's kubelet, and waits for the end.
