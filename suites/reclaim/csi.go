@@ -78,11 +78,14 @@ var _ = Spec("reclaim/csi-static-delete", "A hand-made CSI volume with policy De
 		volume := release(inside.Unserved())
 
 		failed := false
-		for range 2 {
+		for look := range 3 {
 			By("having the controller look at it, and releasing an nfs volume whose failure shows that it has dealt with both")
-			_, err := inside.API(ctx).CoreV1().PersistentVolumes().Patch(ctx, volume.Name, types.MergePatchType,
-				space.Prompt(volume.UID), metav1.PatchOptions{})
-			Expect(err).NotTo(HaveOccurred(), "the volume should be left for its driver to delete")
+			// The release itself brings the first look. A patch could make that one lose a write conflict, and the controller would then back off.
+			if look > 0 {
+				_, err := inside.API(ctx).CoreV1().PersistentVolumes().Patch(ctx, volume.Name, types.MergePatchType,
+					space.Prompt(volume.UID), metav1.PatchOptions{})
+				Expect(err).NotTo(HaveOccurred(), "the volume should be left for its driver to delete")
+			}
 			control := release(corev1.PersistentVolumeSource{NFS: &corev1.NFSVolumeSource{Server: "absent.claimcheck.invalid", Path: "/"}})
 			Await(ctx, control.Events).Should(HaveEvent("VolumeFailedDelete"))
 			current := Now(ctx, volume.Get)
