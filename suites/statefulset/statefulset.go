@@ -52,7 +52,8 @@ func (r run) again(ctx SpecContext) run {
 // creations lists what the set says it created. The pod's event comes last, so the list is complete once that is there.
 func (r run) creations(ctx SpecContext) []string {
 	GinkgoHelper()
-	Await(ctx, r.set.Events).Should(HaveEvent(created, r.podCreated()))
+	// A set that takes its claims over, and loses a write conflict on one, reports that in place of the pod's creation.
+	Await(ctx, r.set.Events).Should(Or(HaveEvent(created, r.podCreated()), HaveEvent("FailedUpdate", r.pod.Name)))
 	return Now(ctx, r.set.Events).Messages(created)
 }
 
