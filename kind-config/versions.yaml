@@ -388,6 +388,15 @@ knownIssues:
     reference: https://github.com/kubernetes/kubernetes/pull/130335
     fixedIn: [1.30.12, 1.31.8, 1.32.4]
     measured: Present up to 1.32.3, and absent from 1.33.4. The three fixes are unmeasured; they are from the release notes.
+  ephemeral-not-grown:
+    title: Growing a generic ephemeral volume
+    arrival:
+      meaning: Existing data is unchanged. The kubelet now grows a pod's own claim, which used to stay at FileSystemResizePending.
+    reference: https://github.com/kubernetes/kubernetes/pull/109987
+    ofKubelet: true
+    since: 1.21.0
+    fixedIn: [1.23.8, 1.24.2]
+    measured: Present from 1.21.2 to 1.23.6, and absent from 1.24.3. The two fixes are unmeasured; they are the first releases after the cherry-picks.
 
 # The stages of the storage gates of 1.17. Steps on 1.19 and from 1.26 to 1.28 are from upstream's source and notes.
 gates:

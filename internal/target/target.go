@@ -129,13 +129,18 @@ func (t Target) classExpandSecret() corev1.SecretReference {
 	return corev1.SecretReference{Name: t.Class.Parameters[name], Namespace: t.Class.Parameters[namespace]}
 }
 
-// Judge gives the outcome of a spec that has looked for a known fault of Kubernetes, and the reason or remark.
-func (t Target) Judge(issue versions.Issue, seen bool) (results.Outcome, string) {
+// Expects reports whether upstream's build of the cluster's release has a known fault.
+func (t Target) Expects(issue versions.Issue) bool {
 	release := t.Kubernetes
 	if issue.OfKubelet() {
 		release = t.Worker().Release
 	}
-	switch expected := issue.Affects(release, t.Environment.Runtime); {
+	return issue.Affects(release, t.Environment.Runtime)
+}
+
+// Judge gives the outcome of a spec that has looked for a known fault of Kubernetes, and the reason or remark.
+func (t Target) Judge(issue versions.Issue, seen bool) (results.Outcome, string) {
+	switch expected := t.Expects(issue); {
 	case seen && expected:
 		return results.KnownIssue, issue.Reference()
 	case seen:

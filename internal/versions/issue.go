@@ -25,6 +25,7 @@ const (
 	SkewedResizeStatus      Issue = "skewed-resize-status"
 	MovedStagingPath        Issue = "moved-staging-path"
 	TerminatingClaimUnmount Issue = "terminating-claim-unmount"
+	EphemeralNotGrown       Issue = "ephemeral-not-grown"
 )
 
 type issueRange struct {

@@ -14,9 +14,12 @@ import (
 	. "github.com/claimcheck/claimcheck/fixtures"
 	"github.com/claimcheck/claimcheck/internal/capability"
 	"github.com/claimcheck/claimcheck/internal/config/driverconfig"
+	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/versions"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
+
+const notGrown = Issue(versions.EphemeralNotGrown)
 
 // withMore gives a pod further volumes, mounted at /1, /2 and so on. The last is read-only.
 func withMore(sources ...corev1.VolumeSource) func(*corev1.Pod) {
@@ -30,8 +33,29 @@ func withMore(sources ...corev1.VolumeSource) func(*corev1.Pod) {
 	}
 }
 
+// passedOver reports whether the kubelet has the known fault: it leaves the pod's resized claim waiting, and grows an ordinary one that asked later.
+func passedOver(ctx SpecContext, t *Target, class string, pod *Pod, claim *Claim) bool {
+	GinkgoHelper()
+	waiting := func() bool {
+		return kube.HasCondition(Now(ctx, claim.Get), corev1.PersistentVolumeClaimFileSystemResizePending)
+	}
+	// A driver without node expansion never depends on the kubelet.
+	if !inside.Cluster(ctx).Expects(versions.EphemeralNotGrown) || !waiting() {
+		return false
+	}
+	By("growing an ordinary claim on the same node, which shows that the kubelet has had its turn")
+	pod.PromptKubelet(ctx)
+	control := t.Claim(ctx, class, inside.Size(t))
+	controlPod := t.RunPodWith(ctx, PodOptions{Claim: control, Node: pod.Node})
+	control.Resize(ctx, inside.Double(t, control.Volume(ctx)))
+	inside.AwaitGrown(ctx, control, controlPod, false)
+	seen := waiting()
+	t.Judge(notGrown, seen)
+	return seen
+}
+
 var _ = Spec("ephemeral/generic", "A pod's own claim is made, used, grown and deleted with the pod, and two pods with one template get two volumes",
-	AnyDriver.OnlyWith(Feature(versions.GenericEphemeral)).Slow().See("https://github.com/kubernetes/enhancements/issues/1698").
+	AnyDriver.OnlyWith(Feature(versions.GenericEphemeral)).Meets(notGrown).Slow().See("https://github.com/kubernetes/enhancements/issues/1698").
 		RestsOn("Kubernetes promises that an ephemeral volume is a claim like any other, which its pod has to itself and takes along."),
 	func(ctx SpecContext, t *Target) {
 		By("running two pods with one template, the second with a read-only volume too")
@@ -51,7 +75,9 @@ var _ = Spec("ephemeral/generic", "A pod's own claim is made, used, grown and de
 				By("growing the first pod's volume")
 				quota := first.HasQuota(ctx, volume.Capacity)
 				claim.Resize(ctx, inside.Double(t, volume))
-				inside.AwaitGrown(ctx, claim, first, quota)
+				if !passedOver(ctx, t, class, first, claim) {
+					inside.AwaitGrown(ctx, claim, first, quota)
+				}
 				first.ExpectTree(ctx, tree, "the volume should keep its data as it grows")
 			})
 		} else {
