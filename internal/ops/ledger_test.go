@@ -9,10 +9,12 @@ import (
 
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
+
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
 
 func TestAnAuditFindsExactlyTheLostRecordsAndTheLongestStall(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		g, ledger := NewWithT(t), Ledger{tag: "record1"}
 		stalls := rapid.SliceOfN(rapid.IntRange(0, 9000), 2, 30).Draw(t, "hundredths of a second")
 		var progress, found string

@@ -9,10 +9,12 @@ import (
 
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
+
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
 
 func TestNoStageHappensWhileASpecIsAtWork(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
+	testkit.Check(t, func(rt *rapid.T) {
 		wanted := rapid.SliceOfN(rapid.IntRange(0, 5), 1, 7).Draw(rt, "stages that each spec stays for")
 		var working, stages, mistakes atomic.Int32
 		working.Store(int32(len(wanted)))

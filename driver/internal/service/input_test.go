@@ -14,6 +14,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"pgregory.net/rapid"
+
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
 
 // awkward draws strings that a path, a shell or an option parser would make something of. All that
@@ -38,7 +40,7 @@ func TestNoInputLeavesTheStoreOrReachesAShell(t *testing.T) {
 		r.Expect(os.WriteFile(r.path("outside", name), []byte(`{"format":1}`), 0o600)).To(Succeed())
 	}
 
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		g, text := NewWithT(t), r.awkward().Draw(t, "text")
 		hasCode := func(code codes.Code) OmegaMatcher { return WithTransform(status.Code, Equal(code)) }
 

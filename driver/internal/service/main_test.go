@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"log/slog"
@@ -33,10 +32,6 @@ const pluginVariable = "CLAIMCHECK_TEST_PLUGIN"
 func TestMain(m *testing.M) {
 	if dir := os.Getenv(pluginVariable); dir != "" {
 		panic(servePlugin(dir))
-	}
-	// The same cases on every run, unless -rapid.seed asks for others.
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
 	}
 	testkit.RunWithOwnMounts(m)
 }

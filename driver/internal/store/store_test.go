@@ -5,7 +5,6 @@ package store
 import (
 	"bytes"
 	"context"
-	"flag"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,15 +16,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/claimcheck/claimcheck/driver/inspect"
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
-
-func TestMain(m *testing.M) {
-	// The same cases on every run, unless -rapid.seed asks for others.
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
 
 func open(t *testing.T, root string) *Store {
 	s, err := Open(t.Context(), root)
@@ -52,7 +44,7 @@ func TestNewerFormatsAreRefused(t *testing.T) {
 
 func TestNoStringLeavesTheStore(t *testing.T) {
 	s := open(t, t.TempDir())
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		g := NewWithT(t)
 		text := rapid.OneOf(rapid.String(), rapid.StringMatching(`(\.\./|/|ref-[0-9a-f]{24}|\n){1,4}`)).Draw(t, "text")
 		g.Expect(filepath.Dir(s.callsPath(text))).To(Equal(s.path(callsDir)))
@@ -66,7 +58,7 @@ func TestNoStringLeavesTheStore(t *testing.T) {
 
 func TestImageFollowsThePromiseUnlessHeld(t *testing.T) {
 	s := open(t, t.TempDir())
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		g := NewWithT(t)
 		volume := &Volume{ID: s.IDFor("v"), Encrypted: rapid.Bool().Draw(t, "encrypted")}
 		g.Expect(s.Remove(volume.ID)).To(Succeed())
@@ -91,7 +83,7 @@ func TestImageContainsAgreesWithAPlainSearch(t *testing.T) {
 	s, ctx := open(t, t.TempDir()), t.Context()
 	id := s.IDFor("v")
 	const size = 3 * scanChunkBytes
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		g := NewWithT(t)
 		g.Expect(s.Remove(id)).To(Succeed())
 		image, err := os.Create(s.ImagePath(id))

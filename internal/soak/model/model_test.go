@@ -9,6 +9,8 @@ import (
 
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
+
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
 )
 
 func anyAbilities(t *rapid.T) Abilities {
@@ -35,7 +37,7 @@ func anyHistory(t *rapid.T) History {
 }
 
 func TestHistoriesFollowFromTheSeedAndAskOnlyForWhatIsOffered(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		g, can, seed := NewWithT(t), anyAbilities(t), rapid.Uint64().Draw(t, "seed")
 		all := series(seed, can, 8)
 		g.Expect(series(seed, can, 8)).To(Equal(all))
@@ -48,7 +50,7 @@ func TestHistoriesFollowFromTheSeedAndAskOnlyForWhatIsOffered(t *testing.T) {
 }
 
 func TestOnlyAWriteChangesContentAndACopyHasItsSources(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		g, state := NewWithT(t), NewState(Everything())
 		for _, step := range anyHistory(t) {
 			before := maps.Clone(state.Objects)
@@ -106,7 +108,7 @@ func failsAfter(needed []Kind) Retry {
 }
 
 func TestAShrunkHistoryStillFailsAndNeedsEveryStep(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		g, ctx, history := NewWithT(t), context.Background(), anyHistory(t)
 		needed := []Kind{history[len(history)-1].Do}
 		for _, step := range slices.Backward(history[:len(history)-1]) {
@@ -126,7 +128,7 @@ func TestAShrunkHistoryStillFailsAndNeedsEveryStep(t *testing.T) {
 }
 
 func TestNoHistoryIsRetriedBesideARestart(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		best, tried := Shrunk{History: anyHistory(t)}, map[string]bool{}
 		for round := best.nextRound(Everything(), 4, tried); len(round) > 0; round = best.nextRound(Everything(), 4, tried) {
 			NewWithT(t).Expect(len(round) == 1 || !slices.ContainsFunc(slices.Concat(round...), isRestart)).To(BeTrue())
@@ -151,7 +153,7 @@ func TestAHistoryThatWasCutOffIsNotSaidToHold(t *testing.T) {
 }
 
 func TestAFileReadsBackAsPeopleSaveIt(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		g, history := NewWithT(t), anyHistory(t)
 		text, err := history.Text()
 		g.Expect(err).NotTo(HaveOccurred())

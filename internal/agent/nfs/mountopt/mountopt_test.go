@@ -1,7 +1,6 @@
 package mountopt
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,15 +9,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
-)
 
-// TestMain fixes the seed of the property tests, which -rapid.seed still overrides.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "2049"); err != nil {
-		panic(err)
-	}
-	m.Run()
-}
+	"github.com/claimcheck/claimcheck/internal/sys/testkit"
+)
 
 func TestParse(t *testing.T) {
 	got, err := Parse("ro,nosuid,rw,hard,soft,nfsvers=4.1,port=20490,timeo=15,retrans=1,retry=0,rsize=70000,_netdev", false)
@@ -87,7 +80,7 @@ func TestOptionsSurviveTheMountTable(t *testing.T) {
 	escape := strings.NewReplacer(" ", `\040`, "\t", `\011`, "\n", `\012`, `\`, `\134`, "#", `\043`).Replace
 	awkwardPath := rapid.StringMatching(`(/[a0-7é?,# \t\n\\]{1,8}){1,3}`)
 	option := rapid.StringMatching(`hard|soft|(port|timeo|retrans)=[1-9][0-9]{0,2}|[rw]size=[0-9]{1,8}`)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		list := strings.Join(append(rapid.SliceOf(option).Draw(t, "options"), "vers=4.1"), ",")
 		mounted, err := Parse(list, false)
 		if err != nil {
@@ -107,7 +100,7 @@ func TestOptionsSurviveTheMountTable(t *testing.T) {
 
 func TestAcceptedOptionsAreUsable(t *testing.T) {
 	option := rapid.OneOf(rapid.String(), rapid.StringMatching(`(port|timeo|retrans|rsize|vers)=-?[0-9.]{0,21}`))
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		o, err := Parse(strings.Join(rapid.SliceOfN(option, 0, 3).Draw(t, "options"), ",")+",soft", true)
 		if err == nil && (o.Port <= 0 || o.GiveUpAfter() <= 0 || o.TransferSize < pageSize || len(o.MinorVersions) == 0) {
 			t.Fatalf("accepted %+v", o)
