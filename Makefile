@@ -80,7 +80,7 @@ test: ## Run every test that needs no cluster
 test-cluster: build host ## Test claimcheck itself against real clusters; needs root
 	go test $(TEST_FLAGS) -tags cluster -count 1 -timeout 2h ./test/...
 
-test-hosts: build host ## Run in VMs what this host cannot, and `make e2e` as an ordinary user; needs root and QEMU [ONLY=WithCgroup] [ENGINE=/opt/docker] [SPECS=a,b]
+test-hosts: build host ## Run in VMs what this host cannot, and `make e2e` and `make test` as an ordinary user; needs root and QEMU [ONLY=WithCgroup] [ENGINE=/opt/docker] [SPECS=a,b]
 	go test -v $(TEST_FLAGS) -tags cluster,hosts -count 1 -timeout 12h -run '^TestHost$(ONLY)' ./test/...
 
 lint: ## Run go vet, golangci-lint, apidiff, actionlint and shellcheck

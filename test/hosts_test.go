@@ -78,7 +78,7 @@ func TestHostKeepsNoQEMUAfterASignal(t *testing.T) {
 	}
 }
 
-// The user is new, and so has no cache.
+// The README's two commands. The user is new, and so has no cache.
 func TestHostUserInTheDockerGroup(t *testing.T) {
 	leavesNothing(t)
 	name := "claimcheck-" + strings.ToLower(rand.Text()[:6])
@@ -89,8 +89,10 @@ func TestHostUserInTheDockerGroup(t *testing.T) {
 	tool(t, "git", "clone", "--quiet", checkout, clone)
 	tool(t, "chown", "--recursive", name+":", clone)
 
-	start(t, "setpriv", "--reuid", name, "--regid", name, "--init-groups",
-		"env", "--chdir", clone, "--unset=XDG_CACHE_HOME", "--unset=GOPATH", "--unset=GOCACHE", "--unset=GOMODCACHE", "HOME="+home, "USER="+name, "LOGNAME="+name, "make", "e2e").exits(0)
+	for _, target := range []string{"e2e", "test"} {
+		start(t, "setpriv", "--reuid", name, "--regid", name, "--init-groups",
+			"env", "--chdir", clone, "--unset=XDG_CACHE_HOME", "--unset=GOPATH", "--unset=GOCACHE", "--unset=GOMODCACHE", "HOME="+home, "USER="+name, "LOGNAME="+name, "make", target).exits(0)
+	}
 	g := NewWithT(t)
 	g.Expect(results.Count(must(results.Load(filepath.Join(clone, "report"))).Runs...)[results.Passed]).To(BeNumerically(">", 0))
 	g.Expect(tool(t, "find", home, "!", "-user", name)).To(BeEmpty(), "the user should be able to remove all that the run wrote")
