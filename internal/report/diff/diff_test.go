@@ -159,6 +159,18 @@ func TestWhatAFeaturesChangeMeansDependsOnItsDirection(t *testing.T) {
 	}
 }
 
+func TestAFixIsToldInTheWordsOfItsIssueThoughTheSpecFollowsAnotherFeature(t *testing.T) {
+	const reference = "https://example.com/pull/1"
+	old := run("v1.23.6", results.Spec{ID: "a/x", Outcome: results.KnownIssue, Feature: "f", Reason: reference})
+	updated := run("v1.24.3", results.Spec{ID: "a/x", Outcome: results.Passed, Feature: "f"})
+	updated.Features = []results.Feature{{Name: "f", Title: "F", Since: "1.21"},
+		{Name: "i", Title: "Growing", Issue: reference, Arrival: results.Effect{Meaning: "it grows"}}}
+	changes := compare(t, side("", old), side("", updated)).Account().Comparisons[0].Changes
+	if len(changes) != 1 || changes[0].Title != "Growing: the known issue is fixed" || changes[0].Meaning != "it grows" {
+		t.Errorf("want the issue's title and meaning, got %+v", changes)
+	}
+}
+
 func TestMarkupStaysTextInMarkdown(t *testing.T) {
 	tags := func(text string) []string {
 		var b strings.Builder

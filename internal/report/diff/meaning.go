@@ -25,6 +25,8 @@ var (
 	backAgain    = results.Effect{Meaning: "The older version still has this, so what relied on it can use it again."}
 )
 
+const issueFixed = ": the known issue is fixed"
+
 // explain gives a difference its title, and says what it means.
 func (c Comparison) explain(d Difference) (string, results.Effect) {
 	title := cmp.Or(d.New.Description, d.Old.Description, d.ID)
@@ -43,9 +45,13 @@ func (c Comparison) explain(d Difference) (string, results.Effect) {
 	if title, effect, ok := c.explainFeature(cmp.Or(d.New.Feature, d.Old.Feature)); ok {
 		return title, effect
 	}
+	// A spec that needs one feature can meet the known issue of another, which its reason names.
+	met := slices.IndexFunc(c.New.Features, func(f results.Feature) bool { return f.Issue != "" && f.Issue == d.Old.Reason })
 	switch {
 	case d.Kind == Regression:
 		return title, lostFeature
+	case d.Kind == Fix && met >= 0:
+		return c.New.Features[met].Title + issueFixed, cmp.Or(c.New.Features[met].Arrival, fixed)
 	case d.Kind == Fix:
 		return title, fixed
 	case d.Old.Outcome == results.NotApplicable:
@@ -66,7 +72,7 @@ func (c Comparison) explainFeature(name string) (title string, effect results.Ef
 	}
 	title = fmt.Sprintf("%s: was %s, and is now %s", feature.Title, results.Mark(was).Words(), results.Mark(is).Words())
 	if feature.Issue != "" && is == results.Present {
-		title = feature.Title + ": the known issue is fixed"
+		title = feature.Title + issueFixed
 	} else if feature.Issue != "" {
 		title = feature.Title + ": now has a known issue"
 	}
