@@ -208,13 +208,13 @@ features:
       meaning: Existing volumes are staged at a path that follows from their handle, and no longer from their name.
   populators:
     since: "1.24"
-    measured: Absent on 1.17, and present on 1.24. The step at 1.24 is from the release notes.
+    measured: Absent on 1.23, and present on 1.24.
     title: Volume populators
     arrival:
       meaning: Existing volumes are unchanged. A new claim with a foreign dataSourceRef now waits for its populator, where it got an empty volume.
   retroactive-default:
     since: "1.26"
-    measured: Absent on 1.24, and present on 1.29. The step at 1.26 is from the release notes.
+    measured: Absent on 1.25, and present on 1.29. The step at 1.26 is from the release notes.
     title: A default class for claims that already wait
     arrival:
       meaning: Bound claims are unchanged. A Pending claim that names no class now gets the default one, and with it a new volume.
@@ -225,7 +225,7 @@ features:
       meaning: Existing volumes are unchanged. New claims can be kept to one pod.
   phase-time:
     since: "1.29"
-    measured: Absent on 1.24, and present on 1.29.
+    measured: Absent on 1.25, and present on 1.29.
     title: A volume's lastPhaseTransitionTime
     arrival:
       meaning: Existing volumes get the time at their next change of phase.
@@ -267,7 +267,7 @@ features:
     removal:
       meaning: Existing cinder volumes keep their objects and data, and only cinder.csi.openstack.org can attach them.
       action: If you have such volumes, install that driver first, and take --cloud-provider=openstack off every component.
-    measured: Unmeasured. The step at 1.26 is from the release notes.
+    measured: Present up to 1.25. The step at 1.26 is from the release notes.
   # Before that the kubelet dials the socket that has gone, fails, and keeps the driver: kubernetes/kubernetes#87282.
   plugin-unregistration:
     since: "1.18"
@@ -363,7 +363,7 @@ knownIssues:
     arrival:
       meaning: Existing volumes are unchanged. No pod is placed on a full node while its node plugin restarts.
     reference: https://github.com/kubernetes/kubernetes/issues/126921
-    measured: Present on 1.29 and 1.34. The kubelet of 1.17 keeps a driver that has gone, and so its limit.
+    measured: Present from 1.18 to 1.34. The kubelet of 1.17 keeps a driver that has gone, and so its limit.
   skewed-resize-status:
     title: A second resize under a kubelet that is one version behind
     arrival:
