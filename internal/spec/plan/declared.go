@@ -20,11 +20,13 @@ func declare(result *results.Spec, spec catalog.Spec) {
 	}
 }
 
-// Features describes, by name, those that the specs follow.
+// Features describes, by name, those that the specs follow, and the known issues that they meet.
 func Features(specs []catalog.Spec) (features []results.Feature) {
 	for _, spec := range specs {
-		if feature := featureOf(spec); feature.Name != "" && !slices.Contains(features, feature) {
-			features = append(features, feature)
+		for _, feature := range []results.Feature{featureOf(spec), featureOf(catalog.Spec{Meets: spec.Meets})} {
+			if feature.Name != "" && !slices.Contains(features, feature) {
+				features = append(features, feature)
+			}
 		}
 	}
 	slices.SortFunc(features, func(a, b results.Feature) int { return cmp.Compare(a.Name, b.Name) })
