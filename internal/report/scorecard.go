@@ -35,7 +35,12 @@ type score struct {
 type recordedFact struct {
 	results.Fact
 	sighted
+	// Others is the number of values that are left to each version's own details.
+	Others int
 }
+
+// mostValues is how many values of one fact a scorecard lists. A measurement has another on each version.
+const mostValues = 3
 
 var claimWords = map[results.Claim]string{
 	results.Claimed: "claimed", results.Disclaimed: "disclaimed",
@@ -157,14 +162,30 @@ func (m *matrix) facts(cells []cell) (facts []recordedFact) {
 			all = append(all, sighting{fact, c})
 		}
 	}
-	for _, same := range groupBy(all, func(s sighting) results.Fact { return s.Fact }) {
-		var seenIn []cell
-		for _, s := range same.Items {
-			seenIn = append(seenIn, s.cell)
+	for _, named := range groupBy(all, func(s sighting) string { return s.Name }) {
+		values, others := groupBy(named.Items, func(s sighting) results.Fact { return s.Fact }), 0
+		if len(values) > mostValues {
+			newest := named.Items[len(named.Items)-1].Fact
+			others = len(values) - 1
+			values = filter(values, func(same group[results.Fact, sighting]) bool { return same.Key == newest })
 		}
-		facts = append(facts, recordedFact{same.Key, m.bySpec(seenIn)[0]})
+		for _, same := range values {
+			var seenIn []cell
+			for _, s := range same.Items {
+				seenIn = append(seenIn, s.cell)
+			}
+			facts = append(facts, recordedFact{same.Key, m.bySpec(seenIn)[0], others})
+		}
 	}
 	return facts
+}
+
+// Rest says where the values are that the scorecard leaves out.
+func (f recordedFact) Rest() string {
+	if f.Others == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d other values are in the spec's details", f.Others)
 }
 
 // variants is the value that the columns share, or each of theirs with its versions.

@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/xml"
+	"fmt"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -37,6 +38,17 @@ func TestTheChartGivesTheMedianOfWhatPassed(t *testing.T) {
 		results.Spec{ID: "a/x", Outcome: results.Passed, Timings: results.Timings{Bind: []float64{9, 1, 2, 4}}},
 		results.Spec{ID: "a/y", Outcome: results.Failed, Timings: results.Timings{Bind: []float64{120}, Start: []float64{1}}})).Scorecards()[0]
 	NewWithT(t).Expect(card.Chart.Lines).To(ConsistOf(And(HaveField("Count", 4), HaveField("Median", "3s"), HaveField("Slowest", "9s"))))
+}
+
+func TestAFactWithManyValuesIsGivenForTheNewestVersion(t *testing.T) {
+	var runs []results.Run
+	for minor := 30; minor <= 34; minor++ {
+		runs = append(runs, resultstest.Run(fmt.Sprintf("v1.%d.0", minor), results.Spec{ID: "a/x", Outcome: results.Passed, UsedDriver: true,
+			Facts: []results.Fact{{Name: "Time", Value: fmt.Sprint(minor, " s")}, {Name: "Refused", Value: fmt.Sprint(minor > 31)}}}))
+	}
+	NewWithT(t).Expect(scorecardLines(newMatrix(resultstest.File(runs...)))).To(SatisfyAll(
+		ContainElements("- Time: 34 s, on 1.34; 4 other values are in the spec's details", "- Refused: false, on 1.30, 1.31", "- Refused: true, on 1.32 to 1.34"),
+		Not(ContainElement(ContainSubstring("33 s")))))
 }
 
 func TestTheBadgeSaysHowMuchTheVerdictRestsOn(t *testing.T) {

@@ -136,7 +136,7 @@ func scorecardLines(m *matrix) []string {
 		}
 		lines = append(lines, "")
 		for _, f := range card.Facts {
-			lines = append(lines, "- "+markdown.Brief(f.Name)+": "+markdown.Brief(f.Value)+prefixed(", on ", markdown.Brief(f.Versions)))
+			lines = append(lines, "- "+markdown.Brief(f.Name)+": "+markdown.Brief(f.Value)+prefixed(", on ", markdown.Brief(f.Versions))+prefixed("; ", f.Rest()))
 		}
 		for _, line := range card.Chart.Lines {
 			lines = append(lines, fmt.Sprintf("- %s: the median of %d is %s, and the slowest took %s", line.Name, line.Count, line.Median, line.Slowest))
