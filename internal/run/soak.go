@@ -74,6 +74,9 @@ func checkResult(spec catalog.Spec, outcome soak.Outcome, options soak.Options, 
 	case outcome.Held[check] == 0:
 		return worker.Result{Outcome: results.NotRun, Reason: "no history got as far as this check; give a longer --duration"}
 	}
+	if check == soak.OperationsEnd {
+		result.Reason = strings.TrimSpace(result.Reason + "\n" + strings.Join(outcome.Forced, "\n"))
+	}
 	return result
 }
 

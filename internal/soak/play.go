@@ -186,7 +186,8 @@ func (p *player) held(check Check) { p.update(func(o *Outcome) { o.Held[check]++
 
 func (p *player) cleanUp(ctx context.Context) error {
 	removal := space.Removal{Space: p.w.Space, Wait: p.cluster.Scale.AtLeast(space.RemovalWait), Condemned: p.w.Track, Spared: func(*corev1.PersistentVolume) {}}
-	err := errors.Join(p.calm(ctx), p.w.RecoverStranded(ctx), p.w.Empty(ctx, removal, func(string) {}))
+	noteForced := func(text string) { p.update(func(o *Outcome) { o.Forced = append(o.Forced, text) }) }
+	err := errors.Join(p.calm(ctx), p.w.RecoverStranded(ctx), p.w.Empty(ctx, removal, noteForced))
 	if err == nil {
 		err = removal.Finish(ctx, !p.cluster.Disposable)
 	}

@@ -53,6 +53,8 @@ type Outcome struct {
 	Declined []capability.Need
 	// Spoilt has the failures that something other than storage may have caused, and Leftovers the clean-ups that failed.
 	Spoilt, Leftovers []string
+	// Forced has what the clean-ups had to do that Kubernetes should have done.
+	Forced []string
 }
 
 // Tally says how much has been tried.
@@ -187,4 +189,5 @@ func (s *soak) shrink(ctx context.Context, failure *Failure) {
 	})
 	failure.Broken = seen[failure.History.String()]
 	s.outcome.Leftovers = append(s.outcome.Leftovers, aside.outcome.Leftovers...)
+	s.outcome.Forced = append(s.outcome.Forced, aside.outcome.Forced...)
 }
