@@ -35,7 +35,12 @@ func (c column) upgrade(ctx context.Context, launcher worker.Launcher, specs []c
 	ahead := launcher.Target.StagesTo(next, specs)
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
+	const betweenStages = "the specs' own steps"
+	hide := c.log.Show(betweenStages)
+	defer func() { hide() }()
 	together := newConvoy(len(specs), func() (string, error) {
+		hide()
+		defer func() { hide = c.log.Show(betweenStages) }()
 		if ctx.Err() != nil {
 			return "", context.Cause(ctx)
 		}
