@@ -36,7 +36,7 @@ func (l *Launcher) Run(ctx context.Context, id string) Result {
 	result, err := l.run(ctx, id)
 	switch {
 	case err == nil:
-		if result.Leftovers == cutShort {
+		if result.CutShort {
 			result.Leftovers += " " + l.Target.AdviceOnLeftovers()
 		}
 		return result

@@ -17,8 +17,6 @@ import (
 	"github.com/claimcheck/claimcheck/internal/sys/redact"
 )
 
-const cutShort = "its clean-up was cut short."
-
 // Result is what became of one spec.
 type Result struct {
 	Outcome  results.Outcome
@@ -39,6 +37,8 @@ type Result struct {
 	Cause      string
 	// Leftovers says why the spec's clean-up failed, if it did. That is no verdict on the behaviour.
 	Leftovers string
+	// CutShort says that the clean-up did not get as far as to fail, so Leftovers has no advice yet.
+	CutShort bool
 	// Departing are the spec's namespaces that it has deleted, and has not seen go.
 	Departing []space.Identity
 }
@@ -125,7 +125,7 @@ func fromSpecReport(report types.SpecReport) Result {
 		result.Outcome, result.Reason = lacking, lack
 	}
 	if uncleaned > 0 && result.Leftovers == "" {
-		result.Leftovers = cutShort
+		result.Leftovers, result.CutShort = "its clean-up was cut short.", true
 	}
 	return result
 }

@@ -59,7 +59,7 @@ func TestAnInterruptedSpecIsCleanOnlyIfItSaysSo(t *testing.T) {
 	g := NewWithT(t)
 	for _, in := range []types.NodeType{types.NodeTypeIt, types.NodeTypeCleanupAfterEach} {
 		report := withEntries(ended(types.SpecStateInterrupted, in, "interrupted"), catalog.CleanUpDueEntry)
-		g.Expect(fromSpecReport(report).Leftovers).To(ContainSubstring("cut short"))
+		g.Expect(fromSpecReport(report)).To(And(HaveField("Leftovers", ContainSubstring("cut short")), HaveField("CutShort", true)))
 		g.Expect(fromSpecReport(withEntries(report, catalog.CleanUpDoneEntry)).Leftovers).To(BeEmpty())
 	}
 }

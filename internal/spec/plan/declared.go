@@ -23,7 +23,7 @@ func declare(result *results.Spec, spec catalog.Spec) {
 // Features describes, by name, those that the specs follow, and the known issues that they meet.
 func Features(specs []catalog.Spec) (features []results.Feature) {
 	for _, spec := range specs {
-		for _, feature := range []results.Feature{featureOf(spec), featureOf(catalog.Spec{Meets: spec.Meets})} {
+		for _, feature := range []results.Feature{featureOf(spec), issueOf(spec)} {
 			if feature.Name != "" && !slices.Contains(features, feature) {
 				features = append(features, feature)
 			}
@@ -33,24 +33,30 @@ func Features(specs []catalog.Spec) (features []results.Feature) {
 	return features
 }
 
+// featureOf is the feature that a spec follows, or else the known issue that it meets.
 func featureOf(spec catalog.Spec) results.Feature {
-	described := func(name string, account versions.Account) results.Feature {
-		return results.Feature{Name: name, Title: cmp.Or(account.Title, name), Arrival: results.Effect(account.Arrival), Removal: results.Effect(account.Removal)}
-	}
 	followed := cmp.Or(spec.Follows, spec.Gate)
 	if followed == "" && spec.Meets == "" {
 		followed = spec.OnlyWith
 	}
-	if followed != "" {
-		feature := described(string(followed), followed.Account())
-		feature.GatedSince, feature.Since, feature.Until = followed.Bounds()
-		feature.Gate = followed.Gate()
-		return feature
+	if followed == "" {
+		return issueOf(spec)
 	}
-	if spec.Meets != "" {
-		feature := described(string(spec.Meets), spec.Meets.Account())
-		feature.Issue, feature.Affects = spec.Meets.Reference(), spec.Meets.Range()
-		return feature
+	feature := described(string(followed), followed.Account())
+	feature.GatedSince, feature.Since, feature.Until = followed.Bounds()
+	feature.Gate = followed.Gate()
+	return feature
+}
+
+func issueOf(spec catalog.Spec) results.Feature {
+	if spec.Meets == "" {
+		return results.Feature{}
 	}
-	return results.Feature{}
+	feature := described(string(spec.Meets), spec.Meets.Account())
+	feature.Issue, feature.Affects = spec.Meets.Reference(), spec.Meets.Range()
+	return feature
+}
+
+func described(name string, account versions.Account) results.Feature {
+	return results.Feature{Name: name, Title: cmp.Or(account.Title, name), Arrival: results.Effect(account.Arrival), Removal: results.Effect(account.Removal)}
 }
