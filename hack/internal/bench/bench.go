@@ -68,7 +68,7 @@ func Take(ctx context.Context, command trial.Command) (f Figures, err error) {
 
 func take(ctx context.Context, command trial.Command, name string, flags []string) (m Measure, err error) {
 	m = Measure{Name: name, Flags: flags}
-	stopSampling := sample(ctx)
+	stopSampling := sample(ctx, command.Binary)
 	started := time.Now()
 	m.Run, err = command.Run(ctx, name, flags...)
 	m.Elapsed = time.Since(started)

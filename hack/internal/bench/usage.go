@@ -23,7 +23,7 @@ type Usage struct {
 	Busy float64
 }
 
-func sample(ctx context.Context) (stop func() Usage) {
+func sample(ctx context.Context, binary string) (stop func() Usage) {
 	ctx, cancel := context.WithCancel(ctx)
 	var usage Usage
 	var samplers sync.WaitGroup
@@ -38,7 +38,7 @@ func sample(ctx context.Context) (stop func() Usage) {
 			}
 		})
 	}
-	keepPeak(&usage.Processes, 2*time.Second, func() int64 { return descendantsMemory(strconv.Itoa(os.Getpid())) })
+	keepPeak(&usage.Processes, 2*time.Second, func() int64 { return memoryOfChild(binary) })
 	keepPeak(&usage.Cluster, 8*time.Second, func() int64 {
 		stats, _ := engine.Docker(ctx, "stats", "--no-stream", "--format={{.Name}} {{.MemUsage}}")
 		return largestCluster(stats)
@@ -55,20 +55,35 @@ func sample(ctx context.Context) (stop func() Usage) {
 	}
 }
 
-// descendantsMemory counts a page that processes share only once.
-func descendantsMemory(pid string) (bytes int64) {
-	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
-	for _, list := range lists {
-		children, _ := os.ReadFile(list)
-		for child := range strings.FieldsSeq(string(children)) {
-			rollup, _ := os.ReadFile("/proc/" + child + "/smaps_rollup")
-			_, rest, _ := strings.Cut(string(rollup), "\nPss:")
-			var kib int64
-			_, _ = fmt.Sscan(rest, &kib)
-			bytes += kib<<10 + descendantsMemory(child)
+// memoryOfChild is that of the program and of all that it has started. The sampler's own `docker stats` is a child too, and does not count.
+func memoryOfChild(program string) (bytes int64) {
+	for _, child := range childrenOf(strconv.Itoa(os.Getpid())) {
+		if line, _ := os.ReadFile("/proc/" + child + "/cmdline"); strings.HasPrefix(string(line), program+"\x00") {
+			bytes += memoryOfTree(child)
 		}
 	}
 	return bytes
+}
+
+// memoryOfTree counts a page that processes share only once.
+func memoryOfTree(pid string) (bytes int64) {
+	rollup, _ := os.ReadFile("/proc/" + pid + "/smaps_rollup")
+	_, rest, _ := strings.Cut(string(rollup), "\nPss:")
+	var kib int64
+	_, _ = fmt.Sscan(rest, &kib)
+	for _, child := range childrenOf(pid) {
+		bytes += memoryOfTree(child)
+	}
+	return bytes + kib<<10
+}
+
+func childrenOf(pid string) (children []string) {
+	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
+	for _, list := range lists {
+		text, _ := os.ReadFile(list)
+		children = append(children, strings.Fields(string(text))...)
+	}
+	return children
 }
 
 // largestCluster adds up lines such as "claimcheck-1-29-0a1b-worker 1.2GiB / 23GiB".
