@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/sys/poll"
 )
@@ -82,7 +81,7 @@ func (h *History) States(ctx context.Context) (states []string, err error) {
 	if err != nil {
 		return nil, while(err, "reading claim "+h.claim.Name)
 	}
-	ctx, cancel := poll.Within(ctx, h.claim.w.Cluster.Scale.Of(config.UsualWait))
+	ctx, cancel := poll.Within(ctx, h.claim.w.Cluster.UsualWait())
 	defer cancel()
 	if err := poll.Until(ctx, "the history of claim "+h.claim.Name, func() (err error) {
 		states, err = h.statesUpTo(latest.ResourceVersion)

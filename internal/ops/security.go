@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/sys/poll"
 )
 
@@ -43,7 +42,7 @@ func (w *Workspace) awaitAdmission(ctx context.Context, pod *corev1.Pod) {
 	if w.level == "" {
 		return
 	}
-	ctx, cancel := poll.Within(ctx, w.Cluster.Scale.Of(config.UsualWait))
+	ctx, cancel := poll.Within(ctx, w.Cluster.UsualWait())
 	defer cancel()
 	_ = poll.Until(ctx, "the namespace's new level", func() error {
 		_, err := w.Pods().Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})

@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/kube"
 	"github.com/claimcheck/claimcheck/internal/sys/poll"
 )
@@ -30,7 +29,7 @@ type goal[T any] struct {
 
 // await looks until the goal holds. A look that fails is repeated, unless it has found the operation Stopped or Declined.
 func await[T any](ctx context.Context, w *Workspace, look func(context.Context) (T, error), g goal[T]) (last T, err error) {
-	limit := w.Cluster.Scale.Of(config.UsualWait) + g.extra
+	limit := w.Cluster.UsualWait() + g.extra
 	// The looks get ctx itself, so that the limit cannot spoil the last one.
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

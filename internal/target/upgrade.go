@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
+	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/node"
 	"github.com/claimcheck/claimcheck/internal/spec/catalog"
 	"github.com/claimcheck/claimcheck/internal/versions"
@@ -45,9 +47,24 @@ func (s Stage) String() string {
 	return "replacing the driver"
 }
 
+func (s Stage) restartsAPIServer() bool {
+	return s.Kind == NewControlPlane || s.Kind == OpenGate || s.Kind == NewKubelet && s.Node.Role == node.ControlPlane
+}
+
+// longestReconnection is for the watches of kubelets and sidecars. After several restarts of the API server, client-go
+// pauses for up to a minute before it watches again, and for as long again before it lists what it has missed.
+const longestReconnection = 2 * time.Minute
+
+// UsualWait is the limit of a wait that begins now. The time in which the driver may hear of nothing does not count against it.
+func (t *Target) UsualWait() time.Duration {
+	return t.Scale.Of(config.UsualWait) + max(0, time.Until(t.Upgrade.clientsBackBy)).Round(time.Second)
+}
+
 // Upgrade is what lies ahead of a cluster that `claimcheck upgrade` has made.
 type Upgrade struct {
 	Ahead []Stage
+	// clientsBackBy is when the last client will have found the API server again.
+	clientsBackBy time.Time
 	// Proceed waits until every spec has asked for the next stage and that is done. It returns the API server's version.
 	Proceed func(context.Context) (release string, err error) `json:"-"`
 }
@@ -82,6 +99,9 @@ func (t *Target) Advance(ctx context.Context) (Stage, error) {
 		return stage, err
 	}
 	t.Upgrade.Ahead, t.Kubernetes, t.Version = t.Upgrade.Ahead[1:], release, stage.Version
+	if stage.restartsAPIServer() {
+		t.Upgrade.clientsBackBy = time.Now().Add(longestReconnection)
+	}
 	switch stage.Kind {
 	case NewKubelet:
 		t.Nodes = slices.Clone(t.Nodes)

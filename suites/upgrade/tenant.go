@@ -7,7 +7,6 @@ import (
 	. "github.com/onsi/gomega"
 
 	. "github.com/claimcheck/claimcheck/fixtures"
-	"github.com/claimcheck/claimcheck/internal/config"
 	"github.com/claimcheck/claimcheck/internal/ops"
 	"github.com/claimcheck/claimcheck/suites/internal/inside"
 )
@@ -131,5 +130,5 @@ func remove(ctx SpecContext, tenants ...*tenant) {
 
 // pastMountWait is the limit for a kubelet to act on a pod whose mount it is waiting for.
 func pastMountWait(ctx SpecContext) time.Duration {
-	return ops.KubeletMountWait + inside.Cluster(ctx).Scale.Of(config.UsualWait)
+	return ops.KubeletMountWait + inside.Cluster(ctx).UsualWait()
 }
