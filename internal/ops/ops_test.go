@@ -58,6 +58,12 @@ func TestAClaimThatDoesNotBindGivesTheErrorThatFitsItsCause(t *testing.T) {
 	}
 }
 
+func TestAClaimThatGoesByItselfNeedsNoForce(t *testing.T) {
+	meta := metav1.ObjectMeta{Namespace: "here", Name: "claim", UID: "uid"}
+	w := workspace("", &corev1.PersistentVolumeClaim{ObjectMeta: meta})
+	NewWithT(t).Expect((&Claim{Name: meta.Name, UID: meta.UID, w: w}).ForceDelete(t.Context())).To(Succeed())
+}
+
 func TestAnUntriedClassMayNotDelete(t *testing.T) {
 	g, w := NewWithT(t), workspace("")
 	g.Expect(testkit.ErrorOf(w.Class(t.Context(), ClassOptions{}))).To(BeAssignableToTypeOf(Stopped("")))

@@ -25,7 +25,11 @@ func (c *Claim) ForceDelete(ctx context.Context) error {
 	if err := c.StartDeleting(ctx); err != nil {
 		return err
 	}
-	return while(c.patch(ctx, `"finalizers":null`, ""), "stripping the finalizers of claim "+c.Name)
+	// If no pod uses the claim, Kubernetes may be quicker to take its finalizer off.
+	if err := c.patch(ctx, `"finalizers":null`, ""); !apierrors.IsNotFound(err) {
+		return while(err, "stripping the finalizers of claim "+c.Name)
+	}
+	return nil
 }
 
 // Recreate creates a deleted claim again from its manifest.
