@@ -107,7 +107,7 @@ func (p *player) expectSize(ctx context.Context, v *volume) (err error) {
 		measure, least, what = pod.DeviceSize, capacity.Value(), "device"
 	}
 	// A node that has no part in growth may see it late.
-	for until := time.Now().Add(p.cluster.Scale.Of(config.UsualWait)); ; poll.NextPause(ctx)(ctx) {
+	for until := time.Now().Add(p.cluster.UsualWait()); ; poll.NextPause(ctx)(ctx) {
 		final := p.cluster.Offers(capability.NodeExpansion) || err != nil && p.nodeHasGrown(ctx, pod)
 		err = p.inPod(SizesReal, func() error {
 			size, err := measure(ctx)
